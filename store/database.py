@@ -1,10 +1,14 @@
 """The connection pool, and migrations."""
 
+import math
+import select
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import datetime
 from importlib.resources import files
 from typing import Any, LiteralString
+from weakref import WeakKeyDictionary
 
 from psycopg import AsyncConnection
 from psycopg.abc import Params
@@ -17,9 +21,26 @@ from pydantic_core import to_jsonable_python
 Connection = AsyncConnection[DictRow]
 Pool = AsyncConnectionPool[Connection]
 
+_FRESH_SECONDS = 1
+
 
 class SchemaError(Exception):
     """The database's schema is not the one this release needs."""
+
+
+class _Checker:
+    """Spares the round trip for a connection that was just in use and has heard nothing since."""
+
+    def __init__(self) -> None:
+        self._lent_at: WeakKeyDictionary[Connection, float] = WeakKeyDictionary()
+
+    async def __call__(self, connection: Connection) -> None:
+        is_fresh = time.monotonic() - self._lent_at.get(connection, -math.inf) < _FRESH_SECONDS
+        unread = select.poll()  # A server that ends a connection says so, or closes it.
+        unread.register(connection.fileno(), select.POLLIN)
+        if not is_fresh or unread.poll(0):
+            await AsyncConnectionPool.check_connection(connection)
+        self._lent_at[connection] = time.monotonic()
 
 
 @asynccontextmanager
@@ -32,7 +53,7 @@ async def open_pool(url: str, size: int = 10) -> AsyncIterator[Pool]:
         min_size=1,
         max_size=size,
         timeout=10,
-        check=AsyncConnectionPool.check_connection,
+        check=_Checker(),
         open=False,
     )
     async with pool:

@@ -16,8 +16,9 @@ class ModelCall(Model):
 
 
 async def record(connection: Connection, calls: Iterable[ModelCall]) -> None:
-    await connection.cursor().executemany(
-        "INSERT INTO model_calls VALUES"
-        " (%(ticket_id)s, %(role)s, %(model)s, %(input_tokens)s, %(output_tokens)s, %(micro_usd)s)",
-        [call.model_dump() for call in calls],
-    )
+    for call in calls:  # Nearly always one, for which `executemany` costs more.
+        await connection.execute(
+            "INSERT INTO model_calls VALUES (%(ticket_id)s, %(role)s, %(model)s,"
+            " %(input_tokens)s, %(output_tokens)s, %(micro_usd)s)",
+            call.model_dump(),
+        )

@@ -9,6 +9,7 @@ import stripe
 from temporalio.exceptions import ApplicationError
 
 from activities.failures import vendor_failure
+from activities.stripe.transport import Transport
 from settings import Settings, reveal
 
 Json = dict[str, Any]
@@ -18,7 +19,7 @@ Lister = Callable[[Any], Awaitable[Any]]
 @asynccontextmanager
 async def open_stripe(settings: Settings) -> AsyncIterator[stripe.StripeClient]:
     settings.require("stripe_api_key")
-    http = stripe.HTTPXClient(timeout=20)
+    http = Transport(settings.stripe_base_url)
     try:
         yield stripe.StripeClient(
             reveal(settings.stripe_api_key),
@@ -27,7 +28,7 @@ async def open_stripe(settings: Settings) -> AsyncIterator[stripe.StripeClient]:
             http_client=http,
         )
     finally:
-        await http.close_async()  # type: ignore[no-untyped-call]
+        await http.close_async()
 
 
 def error_code(error: stripe.StripeError) -> str:

@@ -82,9 +82,9 @@ class CustomerIndex:
             self.stripe.v1.customers.list_async, {"created": {"gte": since}}, _PAGES_IN_A_LOOKUP
         )
         await self._remember(recent)
-        if complete and recent:
+        if complete and (newest := max((c["created"] for c in recent), default=0)) > since:
             async with self.pool.connection() as connection:
-                await marks.put(connection, _INDEXED_UP_TO, str(max(c["created"] for c in recent)))
+                await marks.put(connection, _INDEXED_UP_TO, str(newest))
         return complete
 
     async def _remember(self, found: Iterable[Json]) -> None:
