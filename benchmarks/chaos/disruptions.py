@@ -1,4 +1,4 @@
-"""The costly faults, one at a time: killed processes, restarted servers, a reset in mid-payment."""
+"""The costly faults, one at a time: killed processes, crashed servers, a reset in mid-payment."""
 
 import asyncio
 import re
@@ -47,19 +47,23 @@ class Disruptions:
         self._world = world
         self._random = Random(f"{seed} disruptions")
         self.being_restarted: set[Process] = set()
+        postgres, temporal = rig.servers.postgres, rig.servers.temporal
         # Each says whether it struck. A short run gets the first few.
         self.kinds: dict[str, Callable[[], Awaitable[bool]]] = {
             "kill_worker_after_refund": partial(self._kill_worker_at, _AFTER_REFUND),
-            "restart_postgres": partial(self._restart, rig.servers.postgres),
+            "crash_postgres": partial(self._restart, postgres, postgres.crash),
             "reset_during_refund": self._reset_during_refund,
             "kill_api": partial(self._kill, rig.api),
             "kill_worker_before_refund": partial(self._kill_worker_at, _BEFORE_REFUND),
-            "restart_temporal": partial(self._restart, rig.servers.temporal),
+            "crash_temporal": partial(self._restart, temporal, temporal.crash),
             "kill_worker_after_reply": partial(self._kill_worker_at, _AFTER_REPLY),
             "kill_worker_before_reserving": partial(self._kill_worker_at, _BEFORE_RESERVING),
             "kill_worker_after_settling": partial(self._kill_worker_at, _AFTER_SETTLING),
             "kill_worker_before_reply": partial(self._kill_worker_at, _BEFORE_REPLY),
-            "restart_postgres_after_refund": self._restart_postgres_after_refund,
+            "crash_postgres_after_refund": partial(self._crash_after_refund, postgres),
+            "crash_temporal_after_refund": partial(self._crash_after_refund, temporal),
+            "restart_postgres": partial(self._restart, postgres, postgres.stop),
+            "restart_temporal": partial(self._restart, temporal, temporal.stop),
             "kill_both_workers": partial(self._kill, *rig.workers),
         }
 
@@ -70,8 +74,8 @@ class Disruptions:
         self.being_restarted.clear()
         return True
 
-    async def _restart(self, server: Server) -> bool:
-        await server.stop()
+    async def _restart(self, server: Server, end: Callable[[], Awaitable[None]]) -> bool:
+        await end()
         await asyncio.sleep(self._random.uniform(0, 2))
         await server.start()
         return True
@@ -89,14 +93,13 @@ class Disruptions:
             await asyncio.sleep(2)  # The new run meets the old one's request.
             return True
 
-    async def _restart_postgres_after_refund(self) -> bool:
-        postgres = self._rig.servers.postgres
+    async def _crash_after_refund(self, server: Server) -> bool:
         async with self._caught_at(_AFTER_REFUND) as (_, worker):
             if worker is None:
                 return False
-            await postgres.stop()
+            await server.crash()
         await asyncio.sleep(1)  # Stripe's answer arrives, and cannot be recorded.
-        await postgres.start()
+        await server.start()
         return True
 
     @asynccontextmanager

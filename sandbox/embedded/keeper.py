@@ -34,6 +34,7 @@ def keep(plan: dict[str, Any]) -> None:
             finished.set()
 
         signal.signal(signal.SIGTERM, lambda *_: server.send_signal(_STOP_SIGNAL))
+        signal.signal(signal.SIGUSR1, lambda *_: server.send_signal(plan["crash_signal"]))
         threading.Thread(target=when_unused, daemon=True).start()
         watcher = threading.Thread(target=when_crashed, daemon=True)
         watcher.start()

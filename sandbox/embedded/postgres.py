@@ -5,6 +5,7 @@ import os
 import pwd
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import AsyncIterator
@@ -40,6 +41,7 @@ _THROWAWAY_SETTINGS = {"fsync": "off", "full_page_writes": "off", "synchronous_c
 
 class PostgresServer(Server):
     title = "PostgreSQL"
+    crash_signal = signal.SIGQUIT  # As abrupt as SIGKILL, which would leave its children running.
 
     def __init__(self, programs: Path, folder: Path, port: int | None, *, temporary: bool) -> None:
         super().__init__(folder, {"sql": port or 0}, temporary=temporary)

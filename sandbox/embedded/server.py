@@ -11,6 +11,7 @@ Nobody owns it. A keeper process runs it, and three locks in the folder settle t
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import sys
 from abc import ABC, abstractmethod
@@ -38,6 +39,7 @@ class Launch:
 
 class Server(ABC):
     title: ClassVar[str]
+    crash_signal: ClassVar[signal.Signals] = signal.SIGKILL
 
     def __init__(self, folder: Path, ports: dict[str, int], *, temporary: bool) -> None:
         """`ports` are those to listen on, by name; 0 is any."""
@@ -88,6 +90,14 @@ class Server(ABC):
         """Stop the server and wait for its end, unless somebody else still uses it."""
         await finish(self._leave())
 
+    async def crash(self) -> None:
+        """End it with no chance to save anything. Only the process that launched it can."""
+        if self._keeper is None:
+            raise EmbeddedError(f"{self.title} was not started by this process.")
+        self._keeper.send_signal(signal.SIGUSR1)
+        await asyncio.to_thread(self._keeper.wait)
+        await self.stop()
+
     async def _leave(self) -> None:
         use, self._use = self._use, None
         if use is None:
@@ -132,6 +142,7 @@ class Server(ABC):
         plan = {
             "command": launch.command,
             "options": launch.options,
+            "crash_signal": self.crash_signal,
             "users_lock": str(self._users),
             "temporary_folder": str(self._folder) if self._temporary else None,
             "owner": os.getpid(),

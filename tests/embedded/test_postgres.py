@@ -7,6 +7,7 @@ import pytest
 
 from sandbox.embedded.errors import EmbeddedError
 from sandbox.embedded.postgres import run_postgres
+from store.database import now
 
 
 def value(url, query):
@@ -76,3 +77,21 @@ async def test_a_busy_port_is_named():
         with pytest.raises(EmbeddedError, match=f"Port {port} is in use"):
             async with run_postgres(port=port):
                 pass
+
+
+async def test_a_crash_keeps_what_was_committed_and_needs_recovery(tmp_path):
+    async with run_postgres(tmp_path) as server:
+        execute(server.url, "CREATE TABLE t AS SELECT 7")
+        await server.crash()
+        await server.start()
+        assert value(server.url, "TABLE t") == 7
+        assert "automatic recovery" in (tmp_path / "postgres" / "server.log").read_text()
+
+
+async def test_the_pool_lends_no_connection_that_the_server_has_just_ended(postgres, pool):
+    async with pool.connection() as connection:
+        ended = connection.info.backend_pid
+    assert value(postgres.url, f"SELECT pg_terminate_backend({ended}, 10000)")
+    async with pool.connection() as connection:
+        assert await now(connection)
+        assert connection.info.backend_pid != ended
