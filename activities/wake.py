@@ -4,8 +4,9 @@ import re
 from datetime import timedelta
 
 from temporalio import activity
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.common import Priority
+from temporalio.service import RPCError, RPCStatusCode
 
 # A backlog has to wait before its runs' 120 seconds start.
 BACKLOG = Priority(priority_key=5)
@@ -42,6 +43,16 @@ async def wake(
         priority=BACKLOG,
         rpc_timeout=timedelta(seconds=5),
     )
+
+
+async def is_running(client: Client, ticket_id: int) -> bool:
+    try:
+        described = await client.get_workflow_handle(workflow_id(ticket_id)).describe()
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return False
+    return described.status == WorkflowExecutionStatus.RUNNING
 
 
 async def wake_from_activity(ticket_id: int) -> None:

@@ -16,9 +16,12 @@ def _case(row: DictRow) -> Case:
     return Case.model_validate(row["memory"] | columns)
 
 
-async def create(connection: Connection, ticket_id: int) -> None:
+async def begin_reading(connection: Connection, ticket_id: int) -> None:
+    """Creates the case if it is new."""
     await connection.execute(
-        "INSERT INTO cases (ticket_id) VALUES (%s) ON CONFLICT DO NOTHING", [ticket_id]
+        "INSERT INTO cases (ticket_id, read_at) VALUES (%s, now())"
+        " ON CONFLICT (ticket_id) DO UPDATE SET read_at = now()",
+        [ticket_id],
     )
 
 
@@ -120,19 +123,34 @@ async def seen(connection: Connection, ticket_ids: Sequence[int]) -> dict[int, t
     return {row["ticket_id"]: (row["comments_seen"], _case(row)) for row in rows}
 
 
-async def neglected(connection: Connection) -> list[int]:
-    """Cases with something to do that no workflow seems to be doing."""
+async def neglected(connection: Connection, is_paused: bool = False) -> list[int]:
+    """Cases with something to do that no workflow seems to be doing, people's decisions first.
+
+    What a look has not mended mostly waits for a vendor, and each look costs calls to Zendesk.
+    So the pause between looks doubles, up to an hour.
+    """
     rows = await many(
         connection,
         """
-        SELECT ticket_id FROM cases
-        WHERE operator_order IS NOT NULL
-           OR (state = 'working' AND updated_at < now() - interval '5 minutes')
-           OR due_at < now() - interval '5 minutes'
-        UNION SELECT ticket_id FROM reviews WHERE ended_at IS NULL AND status <> 'open'
-        UNION SELECT ticket_id FROM outbox
-        WHERE done_at IS NULL AND created_at < now() - interval '5 minutes'
+        WITH needs (ticket_id, since) AS (
+            SELECT ticket_id, NULL::timestamptz FROM cases WHERE operator_order IS NOT NULL
+            UNION ALL SELECT ticket_id, CASE WHEN status = 'approved' AND %s THEN decided_at END
+                FROM reviews WHERE ended_at IS NULL AND status <> 'open'
+            UNION ALL SELECT ticket_id, updated_at FROM cases WHERE state = 'working'
+            UNION ALL SELECT ticket_id, due_at FROM cases WHERE due_at < now()
+            UNION ALL SELECT ticket_id, created_at FROM outbox WHERE done_at IS NULL
+            UNION ALL SELECT ticket_id, created_at FROM payments
+                WHERE status IN ('reserved', 'unknown')
+        )
+        SELECT ticket_id FROM needs JOIN cases USING (ticket_id)
+        WHERE since IS NULL OR (
+            since < now() - interval '5 minutes'
+            AND (read_at IS NULL OR now() - read_at > least(read_at - since, interval '1 hour'))
+        )
+        GROUP BY ticket_id, read_at
+        ORDER BY bool_or(since IS NULL) DESC, read_at NULLS FIRST
         LIMIT 1000
         """,
+        [is_paused],
     )
     return [row["ticket_id"] for row in rows]

@@ -34,7 +34,7 @@ class TicketReader:
     @activity.defn
     async def read_ticket(self, ticket_id: int) -> Snapshot:
         async with self.pool.connection() as connection:
-            await cases.create(connection, ticket_id)
+            await cases.begin_reading(connection, ticket_id)
             stored = await messages.of_ticket(connection, ticket_id)
         thread = await read_thread(self.zendesk, ticket_id)
         fresh = await asyncio.to_thread(_unseen, thread, stored) if thread else {}

@@ -1,19 +1,27 @@
 """Finding the tickets whose webhook never came."""
 
+import asyncio
+import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from pydantic import ValidationError
 from temporalio import activity
+from temporalio.exceptions import ApplicationError
 
-from activities.wake import wake_from_activity
+from activities.wake import is_running, wake_from_activity
 from activities.zendesk.client import Json, ZendeskClient
-from activities.zendesk.thread import read_thread
+from activities.zendesk.thread import read_comments_of
 from policy.case import Case, State
-from store import cases, marks
+from store import brakes, cases, marks
 from store.database import Pool
 
+log = logging.getLogger(__name__)
+
 _CURSOR = "sweep_cursor"
-_PAGES = 3  # Zendesk allows ten a minute.
+_PAGES = 8  # Zendesk allows ten a minute.
+_PAGE_SIZE = 100  # A failure repeats its page, which must fit in a minute of the smallest plan.
+_READS_AT_ONCE = 5
 
 
 @dataclass(frozen=True)
@@ -24,7 +32,7 @@ class Sweeper:
     @activity.defn
     async def wake_neglected_cases(self) -> int:
         async with self.pool.connection() as connection:
-            ticket_ids = await cases.neglected(connection)
+            ticket_ids = await cases.neglected(connection, await brakes.is_paused(connection))
         for ticket_id in ticket_ids:
             await wake_from_activity(ticket_id)
         return len(ticket_ids)
@@ -39,22 +47,30 @@ class Sweeper:
                 cursor = await marks.get(connection, _CURSOR)
             # Zendesk refuses a start less than a minute ago.
             first = {"start_time": int((started - timedelta(minutes=2)).timestamp())}
+            params: Json = {"per_page": _PAGE_SIZE, **({"cursor": cursor} if cursor else first)}
             response = await self.zendesk.request(
-                "GET", "incremental/tickets/cursor", params={"cursor": cursor} if cursor else first
+                "GET", "incremental/tickets/cursor", params=params
             )
             page = response.json()
-            async with self.pool.connection() as connection:
-                known = await cases.seen(connection, [ticket["id"] for ticket in page["tickets"]])
-            for ticket in page["tickets"]:
-                if await self._was_missed(ticket, known.get(ticket["id"]), started):
-                    await wake_from_activity(ticket["id"])
-                    woken += 1
+            for at in range(0, len(page["tickets"]), _READS_AT_ONCE):
+                woken += await self._wake_missed(page["tickets"][at : at + _READS_AT_ONCE], started)
             if page.get("after_cursor"):
                 async with self.pool.connection() as connection:
                     await marks.put(connection, _CURSOR, page["after_cursor"])
             if page["end_of_stream"]:
                 break
         return woken
+
+    async def _wake_missed(self, tickets: list[Json], started: datetime) -> int:
+        async with self.pool.connection() as connection:
+            known = await cases.seen(connection, [ticket["id"] for ticket in tickets])
+        missed = await asyncio.gather(
+            *(self._was_missed(ticket, known.get(ticket["id"]), started) for ticket in tickets)
+        )
+        for ticket, was_missed in zip(tickets, missed, strict=True):
+            if was_missed:
+                await wake_from_activity(ticket["id"])
+        return sum(missed)
 
     async def _was_missed(
         self, ticket: Json, known: tuple[int, Case] | None, started: datetime
@@ -63,7 +79,16 @@ class Sweeper:
             return known is not None and known[1].state is not State.RESOLVED
         if known and ticket["status"] == "solved" and known[1].team:
             return True
-        thread = await read_thread(self.zendesk, ticket["id"])
+        if not known and await self._waits_in_backlog(ticket["id"]):
+            return False
+        try:
+            thread = await read_comments_of(self.zendesk, ticket)
+        except (ApplicationError, ValidationError) as error:
+            if isinstance(error, ApplicationError) and error.type == "VendorUnavailable":
+                raise
+            # One ticket must not hold up all later ones. Its workflow goes on trying.
+            log.warning("The sweep cannot read ticket %s", ticket["id"])
+            return bool(known) or datetime.fromisoformat(ticket["created_at"]) >= started
         if thread is None:
             return False
         if known:
@@ -72,3 +97,10 @@ class Sweeper:
             entry.author in ("requester", "outsider") and entry.comment.created_at >= started
             for entry in thread.entries
         )
+
+    async def _waits_in_backlog(self, ticket_id: int) -> bool:
+        """Its workflow has yet to read it, and will see all that the export saw."""
+        if not await is_running(activity.client(), ticket_id):
+            return False
+        async with self.pool.connection() as connection:
+            return await cases.find(connection, ticket_id) is None

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from activities.zendesk.client import ZendeskClient
+from activities.zendesk.client import Json, ZendeskClient
 from policy.conversation import Author
 from policy.steps import Standing
 
@@ -134,15 +134,26 @@ async def read_thread(
     )
     if for_writing:
         await reading
-
-    async def comment_pages() -> list[dict[str, Any]]:
-        path = f"tickets/{ticket_id}/comments"
-        return [page async for page in zendesk.pages(path, {"include": "users"}, missing_ok=True)]
-
-    response, pages, own_id = await asyncio.gather(reading, comment_pages(), zendesk.own_user_id())
+    response, pages, own_id = await asyncio.gather(
+        reading, _comment_pages(zendesk, ticket_id), zendesk.own_user_id()
+    )
     if response.status_code == 404 or not pages:
         return None
-    answer = response.json()
+    return _thread(response.json(), pages, own_id)
+
+
+async def read_comments_of(zendesk: ZendeskClient, ticket: Json) -> Thread | None:
+    """For a ticket that is at hand already. The requester's address may be missing."""
+    pages = await _comment_pages(zendesk, ticket["id"])
+    return _thread({"ticket": ticket}, pages, await zendesk.own_user_id()) if pages else None
+
+
+async def _comment_pages(zendesk: ZendeskClient, ticket_id: int) -> list[Json]:
+    path = f"tickets/{ticket_id}/comments"
+    return [page async for page in zendesk.pages(path, {"include": "users"}, missing_ok=True)]
+
+
+def _thread(answer: Json, pages: list[Json], own_id: int) -> Thread:
     ticket = Ticket.model_validate(answer["ticket"])
     people = (User.model_validate(u) for page in (answer, *pages) for u in page.get("users", ()))
     users = {user.id: user for user in people}

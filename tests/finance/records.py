@@ -82,7 +82,7 @@ async def add_payment(connection, ticket_id, made, status, *, at=None, **columns
         "created_at": at,
         "first_sent_at": None if status == "reserved" else at,
     }
-    await cases.create(connection, ticket_id)
+    await cases.begin_reading(connection, ticket_id)
     await insert(connection, "payments", **row | columns)
 
 

@@ -34,7 +34,7 @@ async def test_changed_decisions_are_shown_in_cases_and_dollars(
         (5, decided(6000)),
     ]
     for ticket_id, each in recorded:
-        await cases.create(connection, ticket_id)
+        await cases.begin_reading(connection, ticket_id)
         await decisions.record(connection, ticket_id, each)
     await connection.execute("UPDATE decisions SET created_at = '2020-01-01' WHERE ticket_id = 5")
     file = tmp_path / "policy.toml"
