@@ -48,7 +48,7 @@ def parse() -> Options:
     add(
         "--burst-wait-scale",
         type=float,
-        default=0.1,
+        default=1,
         metavar="X",
         help="the stand-ins' waits in the burst, as a share of the usual ones (%(default)s)",
     )

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from activities.agents.openai_backend import prompts
 from activities.agents.openai_backend.models import Json, strict_schema
-from benchmarks.speed.graph.tools import Tools
+from benchmarks.speed.graph.tools import Tools, refunded
 from policy.proposal import Triage
 from policy.tools import TOOLS
 
@@ -96,15 +96,25 @@ class Nodes:
 
     async def qa(self, state: State) -> State:
         draft = state.get("draft") or state["results"]["outcome"]
-        content = {"template": draft, "customer_text": state["ticket"]["messages"][-1]}
-        model = self.tools.settings.openai_qa_model
-        message = await self._ask(model, prompts.QA, content, ReviewedReply)
-        reviewed = ReviewedReply.model_validate_json(message["content"])
-        return {"reply": reviewed.reply if reviewed.approved else draft}
+        return {"reply": await self._word(state, draft)}
+
+    async def pay_and_word(self, state: State) -> State:
+        """QA words the expected reply while the refund is paid, as in RefundOps."""
+        asked = json.loads(state["messages"][-1]["tool_calls"][0]["function"]["arguments"])
+        expected = refunded(asked.get("amount_minor", 0))
+        used, reply = await asyncio.gather(self.use_tools(state), self._word(state, expected))
+        return used | {"reply": reply} if used["results"].get("outcome") == expected else used
 
     async def post_reply(self, state: State) -> State:
         await self.tools.post_reply(state["ticket"], state["reply"])
         return {}
+
+    async def _word(self, state: State, draft: str) -> str:
+        content = {"template": draft, "customer_text": state["ticket"]["messages"][-1]}
+        model = self.tools.settings.openai_qa_model
+        message = await self._ask(model, prompts.QA, content, ReviewedReply)
+        reviewed = ReviewedReply.model_validate_json(message["content"])
+        return reviewed.reply if reviewed.approved else draft
 
     async def _use(self, state: State, customer_id: str, function: Json) -> Json:
         name = function["name"]

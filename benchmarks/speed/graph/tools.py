@@ -83,7 +83,7 @@ class Tools:
             {"charge": charge_id, "amount": amount, "reason": asked["reason"]},
             {"idempotency_key": f"{ticket['id']}-{len(ticket['messages'])}-{charge_id}"},
         )
-        return {"outcome": f"We have refunded ${amount / 100:.2f}."}
+        return {"outcome": refunded(amount)}
 
     async def post_reply(self, ticket: Json, reply: str) -> None:
         """`safe_update` refuses it if the ticket has changed, which saves another read."""
@@ -104,6 +104,10 @@ class Tools:
         summaries = self.stripe.v1.billing.meters.event_summaries
         found = await call(summaries.list_async(self.settings.stripe_meter_id or "", window))
         return float(sum(summary["aggregated_value"] for summary in found["data"]))
+
+
+def refunded(cents: int) -> str:
+    return f"We have refunded ${cents / 100:.2f}."
 
 
 def _remainder(charge: Json) -> int:

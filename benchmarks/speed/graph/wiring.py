@@ -12,8 +12,9 @@ from store.database import Pool
 async def build(nodes: Nodes, pool: Pool, *, prefetch: bool) -> Callable[[int], Awaitable[None]]:
     """What handles one ticket."""
     graph = StateGraph(State)
-    for name in ("read_ticket", "triage", "billing", "use_tools", "qa", "post_reply"):
+    for name in ("read_ticket", "triage", "billing", "qa", "post_reply"):
         graph.add_node(name, getattr(nodes, name))
+    graph.add_node("use_tools", nodes.pay_and_word if prefetch else nodes.use_tools)
     graph.add_edge(START, "read_ticket")
     graph.add_edge("read_ticket", "triage")
     graph.add_conditional_edges("triage", _after_triage)
@@ -47,4 +48,6 @@ def _after_billing(state: State) -> str:
 
 
 def _skip_drafting(state: State) -> str:
+    if "reply" in state:
+        return "post_reply"
     return "qa" if "outcome" in state["results"] else "billing"
