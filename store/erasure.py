@@ -40,7 +40,8 @@ class CasesUnderWayError(Exception):
         listed = ", ".join(f"{ticket_id} ({state})" for ticket_id, state in states.items())
         super().__init__(
             f"Nothing was erased, since these tickets are still under way: {listed}."
-            " Finish them, or close them in Zendesk, and run this again."
+            " Finish them, or close them in Zendesk. A refund that is pending, unconfirmed or"
+            " failed has to be settled first. Then run this again."
         )
 
 

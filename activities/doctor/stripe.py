@@ -21,7 +21,7 @@ async def check_stripe(settings: Settings) -> Findings:
         settings.stripe_meter_id or settings.refundops_usage_url
     ):
         yield warning(
-            "There is no source of usage, so refunds other than duplicates go to billing.",
+            "There is no source of usage, so every refund goes to billing.",
             "Set STRIPE_METER_ID or REFUNDOPS_USAGE_URL, or check_usage = false in the policy.",
         )
     if not settings.stripe_webhook_secret:

@@ -89,7 +89,7 @@ def _controls(review: Review) -> list[Block]:
                 " takes the ticket over. If a refund is due, make it in Stripe."
             )
         ]
-    reason = blocks.text_input(COMMENT, "Reason, for the private note")
+    reason = blocks.text_input(COMMENT, "Reason. On a rejection it goes into a private note")
     reject = (REJECT, "Reject", "danger")
     if brief.approvable is None:
         advice = blocks.section("Answer the dispute in Stripe. Reject, or reply in Zendesk.")
