@@ -45,6 +45,8 @@ def _tell(event: AuditEvent) -> Iterator[tuple[str, str]]:
         case "payment_succeeded" | "payment_pending" | "payment_failed":
             failure = f": {detail['failure']}" if detail.get("failure") else ""
             yield "Stripe", f"refund {event.event.removeprefix('payment_')}{failure}"
+        case "payment_held_back":
+            yield "Ledger", "not sent again, since somebody else has refunded the charge"
         case "credit_note":
             yield "Stripe", f"credit note: {_words(detail['result'])}"
         case "zendesk_update" | "zendesk_note" | "zendesk_redact":

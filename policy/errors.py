@@ -29,7 +29,7 @@ EXPLANATIONS = {
     ErrorCode.APPROVAL_TIMEOUT: "Nobody decided in time. A retry raises a new card.",
     ErrorCode.REFUND_UNKNOWN: "Stripe never confirmed the refund, and it may still happen. Do not"
     " refund by hand; the amount stays reserved until Stripe's records settle it.",
-    ErrorCode.REFUND_FAILED: "The refund failed, and the customer does not have the money.",
+    ErrorCode.REFUND_FAILED: "The refund failed, so it paid the customer nothing.",
     ErrorCode.REPLY_LIMIT: "The ticket reached its limit of automatic replies.",
     ErrorCode.INTERNAL: "An unexpected error. The workflow's history has the cause.",
 }

@@ -19,6 +19,11 @@ StripeReason = Literal["duplicate", "requested_by_customer", "fraudulent"]
 
 # Stripe keeps an idempotency key for 24 hours. The rest is margin for slow requests and clocks.
 RESEND_WINDOW = timedelta(hours=23)
+# Until then, the reading of Stripe that a reservation rests on counts as current.
+FRESH_FOR = timedelta(seconds=10)
+
+# As a payment's `failure`: somebody else refunded its charge before it went through.
+OVERTAKEN = "refunded_by_someone_else"
 
 
 class Grant(Model):
@@ -50,7 +55,13 @@ class Payment(Model):
         return self.status in ("reserved", "unknown")
 
     def may_be_sent(self, now: datetime) -> bool:
-        return self.is_open and now - (self.first_sent_at or now) < RESEND_WINDOW
+        in_time = now - (self.first_sent_at or now) < RESEND_WINDOW
+        return self.is_open and in_time and self.failure != OVERTAKEN
+
+    def is_overtaken_by(self, refunds: Iterable[Refund]) -> bool:
+        """Has more of the charge been refunded than was when this was decided?"""
+        others = (r for r in refunds if r.status != "failed" and r.intent_id != self.id)
+        return sum(refund.amount_minor for refund in others) > self.grant.charge.refunded_minor
 
     @property
     def empties_charge(self) -> bool:

@@ -70,6 +70,7 @@ class Turn:
         self.policy = snapshot.policy
         self.step = step
         self.case = snapshot.case.model_copy(deep=True)
+        self.case.closed &= snapshot.status == "closed"  # A deleted ticket can be restored.
         self.paragraphs: list[str] = []
         self.answer: str | None = None  # From the docs; follows the paragraphs word for word.
         self.notes: list[str] = []

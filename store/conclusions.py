@@ -4,7 +4,7 @@ from policy.limits import Policy
 from policy.rules import Rule
 from policy.steps import Step
 from policy.turn import Conclusion
-from store import audit, brakes, cases, decisions, outbox, reviews
+from store import audit, brakes, cases, decisions, ledger, outbox, reviews
 from store.database import Connection
 
 
@@ -14,6 +14,10 @@ async def commit(connection: Connection, conclusion: Conclusion, policy: Policy)
     async with connection.transaction():
         if not await cases.lock_at_version(connection, ticket_id, case.version - 1):
             return False
+        if conclusion.step is not Step.FINISH_PAYMENT and any(
+            payment.id not in case.told for payment in await ledger.of_ticket(connection, ticket_id)
+        ):
+            return False  # Reserved behind this step's back, as by the run before a reset.
         review = await reviews.live(connection, ticket_id)
         if review and conclusion.end_review:
             if review.status == "rejected" and conclusion.review_seen != "rejected":

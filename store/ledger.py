@@ -10,7 +10,7 @@ from policy.account import Account, Charge, RefundStatus
 from policy.decision import Facts, Request
 from policy.limits import Mode, Policy
 from policy.model import Model
-from policy.payment import Grant, Payment, authorise, with_payments
+from policy.payment import OVERTAKEN, Grant, Payment, authorise, with_payments
 from policy.turn import Decided
 from store import audit, brakes, cases, decisions, disputes, outbox, reviews
 from store.database import Connection, jsonb, lock, many, now, one
@@ -62,6 +62,8 @@ async def reserve(
         review = await reviews.live(connection, claim.ticket_id) if claim.review_id else None
         approved = review and review.id == claim.review_id and review.status == "approved"
         if not current or (claim.review_id and not approved):
+            return Reservation(result="stale")
+        if await _has_untold_payment(connection, claim.ticket_id):
             return Reservation(result="stale")
         facts = await current_facts(connection, account, api_calls, mode)
         decision, grant = authorise(claim.request, facts, policy, review)
@@ -115,6 +117,15 @@ async def find_for_claim(connection: Connection, claim: Claim) -> Payment | None
         ],
     )
     return _payment(row) if row else None
+
+
+async def _has_untold_payment(connection: Connection, ticket_id: int) -> bool:
+    """Reserving leaves the case's version as it is, so a step can be current and not know of it."""
+    query = (
+        "SELECT 1 FROM payments JOIN cases USING (ticket_id)"
+        " WHERE ticket_id = %s AND memory->'told'->id IS NULL"
+    )
+    return await one(connection, query, [ticket_id]) is not None
 
 
 async def _has_open_payment(connection: Connection, charge_id: str) -> bool:
@@ -181,6 +192,22 @@ async def mark_sent(connection: Connection, payment_id: str) -> bool:
     return row is not None
 
 
+async def hold_back(connection: Connection, payment_id: str) -> Payment:
+    """It is not sent again. It stays open, since an earlier sending may yet take effect."""
+    async with connection.transaction():
+        row = await one(
+            connection,
+            "UPDATE payments SET failure = %s WHERE id = %s AND status = 'unknown' AND failure = ''"
+            " RETURNING ticket_id",
+            [OVERTAKEN, payment_id],
+        )
+        if row:
+            await audit.record(
+                connection, row["ticket_id"], "payment_held_back", payment_id=payment_id
+            )
+        return await get(connection, payment_id)
+
+
 async def settle(
     connection: Connection,
     payment_id: str,
@@ -194,7 +221,9 @@ async def settle(
             connection,
             """
             UPDATE payments
-            SET status = %(status)s, stripe_refund_id = %(refund)s, failure = %(failure)s,
+            SET status = %(status)s, stripe_refund_id = %(refund)s,
+                failure = CASE WHEN %(status)s = 'failed' AND failure = %(overtaken)s
+                               THEN failure ELSE %(failure)s END,
                 settled_at = now(), revived = revived OR status = 'failed'
             WHERE id = %(id)s AND (
                 status IN ('reserved', 'unknown')
@@ -204,7 +233,8 @@ async def settle(
             )
             RETURNING *
             """,
-            {"id": payment_id, "status": status, "refund": stripe_refund_id, "failure": failure},
+            {"id": payment_id, "status": status, "refund": stripe_refund_id}
+            | {"failure": failure, "overtaken": OVERTAKEN},
         )
         if row is None:
             return await get(connection, payment_id)

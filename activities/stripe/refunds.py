@@ -14,7 +14,7 @@ from activities.stripe.client import (
 )
 from activities.stripe.objects import INTENT_KEY, refund_status, to_refund
 from policy.limits import Mode
-from policy.payment import Payment
+from policy.payment import FRESH_FOR, Payment
 from store import brakes, ledger
 from store.database import Pool, now
 
@@ -30,13 +30,19 @@ class Refunder:
         """Takes only an id: what is paid is what the ledger reserved."""
         async with self.pool.connection() as connection:
             payment = await ledger.get(connection, payment_id)
-            may_send = payment.may_be_sent(await now(connection))
+            moment = await now(connection)
+            may_send = payment.may_be_sent(moment)
             may_send &= self.mode != "shadow" and not await brakes.is_paused(connection)
             first = may_send and await ledger.mark_sent(connection, payment_id)
         if not payment.is_open:
             return payment
-        if not first and (made := await self._find(payment)):
-            return await self.settle(payment_id, made)
+        if not first or moment - payment.created_at > FRESH_FOR:
+            refunds = await self._refunds_on_charge(payment)
+            if made := _own(payment, refunds):
+                return await self.settle(payment_id, made)
+            if may_send and payment.is_overtaken_by(map(to_refund, refunds)):
+                async with self.pool.connection() as connection:
+                    return await ledger.hold_back(connection, payment_id)
         if not may_send:
             return payment
         try:
@@ -45,7 +51,7 @@ class Refunder:
             if not is_final_refusal(error):
                 raise failure(error) from None
             # The refusal may be Stripe's answer to a refund that an earlier attempt made.
-            made = await self._find(payment)
+            made = _own(payment, await self._refunds_on_charge(payment))
             if made is None:
                 async with self.pool.connection() as connection:
                     why = error_code(error) or "refused"
@@ -72,7 +78,10 @@ class Refunder:
         )
         return refund.to_dict()
 
-    async def _find(self, payment: Payment) -> Json | None:
-        charge_id = payment.grant.charge.id
-        refunds = await read_all(self.stripe.v1.refunds.list_async, {"charge": charge_id})
-        return next((r for r in refunds if to_refund(r).intent_id == payment.id), None)
+    async def _refunds_on_charge(self, payment: Payment) -> list[Json]:
+        listing = self.stripe.v1.refunds.list_async
+        return await read_all(listing, {"charge": payment.grant.charge.id})
+
+
+def _own(payment: Payment, refunds: list[Json]) -> Json | None:
+    return next((raw for raw in refunds if to_refund(raw).intent_id == payment.id), None)

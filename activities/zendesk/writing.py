@@ -73,7 +73,8 @@ class TicketWriter:
             if standing is None:
                 thread = await read_thread(self.zendesk, duty.ticket_id, for_writing=True)
                 # Looked for after the read: a write that lands later makes ours a conflict.
-                if thread and not first and (written := await self._find_audit(duty)):
+                # A first attempt looks too, since its own retry may have overtaken it.
+                if thread and (written := await self._find_audit(duty)):
                     return await self._keep_reply(duty, update, written)
                 if thread is None or thread.is_closed:
                     return "closed"
@@ -104,7 +105,7 @@ class TicketWriter:
                 # Most often a field that is required for solving. The reply matters more.
                 log.warning("Zendesk refused the fields of ticket %s", duty.ticket_id)
                 only_comment = True
-            first, standing = False, None
+            standing = None
         raise vendor_failure("Zendesk", 409)
 
     async def _find_audit(self, duty: Duty) -> Json | None:

@@ -4,7 +4,6 @@ from datetime import timedelta
 from uuid import uuid4
 
 from temporalio.api.common.v1 import WorkflowExecution
-from temporalio.api.enums.v1 import EventType
 from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
 from temporalio.client import Client, WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
@@ -47,22 +46,21 @@ async def pid_running(client: Client, ticket_id: int, activity: str) -> int | No
     return None
 
 
-async def reset(client: Client, ticket_id: int, before_activity: str) -> bool:
-    """Back to the workflow task that first scheduled the activity. Was it reset?"""
+async def reset(client: Client, ticket_id: int, before: str) -> bool:
+    """Back to the workflow task that first began that activity or child. Was it reset?"""
     handle = client.get_workflow_handle(workflow_id(ticket_id))
     try:
         run_id = (await handle.describe(rpc_timeout=_RPC_TIMEOUT)).run_id
         run = client.get_workflow_handle(handle.id, run_id=run_id)
         async for event in run.fetch_history_events(rpc_timeout=_RPC_TIMEOUT):
-            scheduled = event.activity_task_scheduled_event_attributes
-            if (
-                event.event_type == EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED
-                and scheduled.activity_type.name == before_activity
-            ):
+            activity = event.activity_task_scheduled_event_attributes
+            child = event.start_child_workflow_execution_initiated_event_attributes
+            if before in (activity.activity_type.name, child.workflow_type.name):
+                begun = activity if activity.activity_type.name else child
                 request = ResetWorkflowExecutionRequest(
                     namespace=client.namespace,
                     workflow_execution=WorkflowExecution(workflow_id=handle.id, run_id=run_id),
-                    workflow_task_finish_event_id=scheduled.workflow_task_completed_event_id,
+                    workflow_task_finish_event_id=begun.workflow_task_completed_event_id,
                     reason="chaos",
                     request_id=str(uuid4()),
                 )

@@ -54,7 +54,7 @@ def _idempotency() -> None:
         f"{stripe.RefundService.__module__}:RefundService.create_async",
         lambda original: lambda self, params, options: original(self, params),
     )
-    _patch("activities.stripe.refunds:Refunder._find", _answering(None))
+    _patch("activities.stripe.refunds:Refunder._refunds_on_charge", _answering([]))
 
 
 def _ledger() -> None:

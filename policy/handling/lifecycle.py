@@ -57,9 +57,12 @@ def _retry(turn: Turn) -> None:
     if case.error_code is ErrorCode.REFUND_FAILED and turn.snapshot.status == "closed":
         park(turn, case.error_code, CLOSED_TICKET, tell=False)
         return
-    if case.error_code is ErrorCode.REFUND_FAILED and turn.snapshot.failed_request:
+    if case.error_code is ErrorCode.REFUND_FAILED and (failed := turn.snapshot.failed_request):
+        if case.request and case.request.comment_id != failed.comment_id:
+            case.team = case.team or "tier2"
+            turn.notes.append("For tier 2. A later request on this ticket is still undecided.")
         # Money that bounced once goes out again only on a person's word.
-        case.request, case.queue, case.follows = turn.snapshot.failed_request, "billing", "review"
+        case.request, case.queue, case.follows = failed, "billing", "review"
     if case.error_code is ErrorCode.REPLY_LIMIT:
         case.replies_sent = 0
     case.told = {id_: "unknown" if t == "given_up" else t for id_, t in case.told.items()}

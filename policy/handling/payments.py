@@ -8,8 +8,14 @@ from policy.account import Subscription
 from policy.decision import Request
 from policy.errors import ErrorCode
 from policy.handling.lifecycle import CLOSED_TICKET, park
-from policy.payment import Payment
+from policy.payment import OVERTAKEN, Payment
 from policy.turn import Alert, Decided, Turn
+
+_HANDS_OFF = "Do not refund by hand."
+_OVERTAKEN = (
+    "Somebody else has refunded the charge since, so it is not sent again."
+    " Look at the charge in Stripe before paying any more."
+)
 
 
 def report_payment(turn: Turn, payment: Payment, *, gave_up: bool = False) -> None:
@@ -25,7 +31,10 @@ def report_payment(turn: Turn, payment: Payment, *, gave_up: bool = False) -> No
             case.hitl_approved = True
     case.told[payment.id] = "unknown" if payment.is_open else payment.status
     what = f"The refund of {grant.amount} on {grant.charge.id} ({payment.id})"
-    if payment.status == "failed":
+    is_overtaken = payment.failure == OVERTAKEN
+    if payment.status == "failed" and is_overtaken:  # The customer may well have the money.
+        park(turn, ErrorCode.REFUND_FAILED, f"{what} was never made. {_OVERTAKEN}")
+    elif payment.status == "failed":
         turn.say(replies.PAYMENT_FAILED)
         advice = CLOSED_TICKET if turn.snapshot.status == "closed" else ""
         detail = f"{what} failed: {payment.failure}. {advice}"
@@ -33,9 +42,11 @@ def report_payment(turn: Turn, payment: Payment, *, gave_up: bool = False) -> No
     elif payment.is_open:
         if heard is None:
             turn.say(replies.PAYMENT_DELAYED)
+            turn.notes.append(f"{what} is unconfirmed, and may still happen. {_HANDS_OFF}")
         if gave_up:
             case.told[payment.id] = "given_up"
-            park(turn, ErrorCode.REFUND_UNKNOWN, f"{what} is unconfirmed.", tell=False)
+            detail = f"{what} is unconfirmed. {_OVERTAKEN if is_overtaken else ''}"
+            park(turn, ErrorCode.REFUND_UNKNOWN, detail, tell=False)
     else:
         if case.error_code is (
             ErrorCode.REFUND_FAILED if heard == "failed" else ErrorCode.REFUND_UNKNOWN

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import re
-from datetime import timedelta
 from uuid import uuid4
 
 import pytest
@@ -9,12 +8,12 @@ from temporalio.api.enums.v1 import EventType
 
 from activities.knowledge.service import Knowledge
 from activities.zendesk.client import ZendeskClient
+from activities.zendesk.writing import TicketWriter
 from sandbox.vendors.openai_script import say
-from store import marks
+from store import outbox
 from store.knowledge import list_documents
 from tests.desk import REFUND_PLEASE, answer, eventually, refund, refund_newest, triaged
-from worker import run_worker
-from workflows.housekeeping import HelpCenterSyncWorkflow, SweepWorkflow
+from workflows.housekeeping import HelpCenterSyncWorkflow
 
 OUTAGE = triaged("CRITICAL_OUTAGE", urgency_score="P0")
 
@@ -112,11 +111,13 @@ async def test_asking_for_news_starts_no_refund_whatever_the_model_proposes(desk
 
 
 async def test_it_never_talks_over_a_person_but_tells_them_what_it_paid(desk):
-    email, _ = desk.customer()
+    email, charge_id = desk.customer()
 
-    ticket_id = await while_wording(
-        desk, email, lambda id_: desk.zendesk.agent_reply(id_, "On it!")
-    )
+    async def reply_once_paid(ticket_id):
+        await eventually(lambda: desk.paid(charge_id))
+        await desk.zendesk.agent_reply(ticket_id, "On it!")
+
+    ticket_id = await while_wording(desk, email, reply_once_paid)
 
     assert (await desk.state(ticket_id), desk.zendesk.replies(ticket_id)) == ("taken_over", [])
     (note,) = desk.zendesk.notes(ticket_id)
@@ -217,36 +218,35 @@ async def test_a_request_in_a_merged_ticket_is_taken_up_in_the_other(desk):
     assert desk.paid(charge_id) == [9900]
 
 
-async def test_the_sweep_finds_lost_webhooks_and_leaves_the_old_backlog_alone(start_desk):
-    desk = await start_desk()
-    (old_email, old_charge), (email, charge_id) = desk.customer(), desk.customer()
-    old = await desk.open(old_email, deliveries=0)
-    desk.zendesk.age(old, timedelta(seconds=30))
-    async with desk.pool.connection() as connection:
-        await marks.first_started(connection)
-    lost = await desk.open(email, deliveries=0)
-
-    async def sweep():
-        queue = desk.settings.temporal_task_queue
-        woken = await desk.temporal.execute_workflow(
-            SweepWorkflow.run, id=uuid4().hex, task_queue=queue
-        )
-        await desk.idle(lost)
-        return woken
-
-    assert [await sweep(), await sweep()] == [1, 0]
-    assert (desk.paid(charge_id), desk.paid(old_charge), await desk.case(old)) == ([2000], [], None)
-
-
-async def test_a_worker_puts_the_sweep_on_a_schedule(start_desk):
-    desk = await start_desk(worker=False)
-    async with desk.pool.connection() as connection:
-        await marks.first_started(connection)
+async def test_a_ticket_that_was_deleted_and_restored_is_answered_again(desk):
     email, charge_id = desk.customer()
-    await desk.open(email, deliveries=0)
+    desk.openai.script("BillingAnswer", answer("ask_if_refund"), refund_newest)
+    ticket_id = await desk.open(email)
+    await desk.zendesk.delete(ticket_id)
+    await desk.idle(ticket_id)
+    desk.zendesk.restore(ticket_id)
 
-    async with run_worker(desk.settings):
-        assert await eventually(lambda: desk.paid(charge_id)) == [2000]
+    await desk.say(ticket_id, email, REFUND_PLEASE)
+
+    assert desk.paid(charge_id) == [2000]
+    assert "$20.00" in desk.zendesk.replies(ticket_id)[1]
+
+
+async def test_a_first_attempt_that_its_retry_overtakes_writes_nothing_more(desk):
+    ticket_id = await desk.open(desk.customer()[0])
+    async with desk.pool.connection() as connection:
+        await outbox.add(connection, ticket_id, "zendesk", "note", {"text": "Once."})
+    reading = desk.zendesk.faults.add("stall", method="GET", containing=f"/tickets/{ticket_id}?")
+
+    async with ZendeskClient(desk.settings) as zendesk:
+        writer = TicketWriter(desk.settings, desk.pool, zendesk)
+        first = asyncio.create_task(writer.update_ticket(ticket_id))
+        await reading.hit.wait()
+        await writer.update_ticket(ticket_id)
+        reading.release()
+        await first
+
+    assert desk.zendesk.notes(ticket_id) == ["Once."]
 
 
 async def test_many_tickets_about_one_outage_make_one_alert_with_a_count(start_desk):

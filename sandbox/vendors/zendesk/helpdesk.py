@@ -78,6 +78,10 @@ class Helpdesk:
         self._records.change(ticket, self._records.agent, via("web"), None, {"status": "deleted"})
         await self._events.send(self._events.about(ticket, "soft_deleted", {}), deliveries)
 
+    def restore(self, ticket_id: int) -> None:
+        ticket = self._records.tickets[ticket_id]
+        self._records.change(ticket, self._records.agent, via("web"), None, {"status": "open"})
+
     async def merge(self, source_id: int, target_id: int, *, deliveries: int = 1) -> None:
         source, target = self._changeable(source_id), self._changeable(target_id)
         if source is target:
