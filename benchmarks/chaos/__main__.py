@@ -17,6 +17,8 @@ from benchmarks.chaos.storm import Outcome, Plan, run_storm
 _STARTED = time.monotonic()
 # Shares of the time allowed. The faults get what the guards leave, and the rest is for stopping.
 _GUARDS_SHARE, _DRAIN_SHARE, _SPARE_SHARE = 0.35, 0.12, 0.05
+# Some faults are meant to park a case. The second figure is room for chance in a small run.
+_MOST_PARKED_SHARE, _MOST_PARKED_BEYOND = 0.15, 5
 
 
 def main() -> None:
@@ -67,12 +69,16 @@ async def _run(given: argparse.Namespace) -> dict[str, Any]:
     fell_short = tickets < plan.tickets or faults < plan.faults
     if fell_short:
         _say("Time ran out before enough tickets and faults. Allow more with --minutes.")
+    parked = sum(ticket.has_alert for ticket in outcome.evidence.tickets.values())
+    if gave_up := parked > _MOST_PARKED_SHARE * tickets + _MOST_PARKED_BEYOND:
+        _say(f"{parked} tickets went to an operator. Doing nothing does no damage.")
     refunds = [refund for refund in outcome.evidence.refunds if not refund.by_hand]
     unshown = [name for name in given.guards if name not in shown]
     return {
         "tickets": tickets,
         "faults": faults,
         **counts(outcome.findings),
+        "parked": parked,
         "drained": outcome.drained,
         "stalled": len(outcome.stalled),
         "crashes": len(outcome.crashes),
@@ -83,7 +89,7 @@ async def _run(given: argparse.Namespace) -> dict[str, Any]:
         "faults_by_kind": dict(sorted(outcome.struck.items())),
         "seed": plan.seed,
         "seconds": round(_elapsed()),
-        "passed": not (_went_wrong(outcome) or fell_short or unshown),
+        "passed": not (_went_wrong(outcome) or fell_short or gave_up or unshown),
     }
 
 

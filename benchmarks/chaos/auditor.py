@@ -1,6 +1,6 @@
 """Finds damage in the vendors' records. It imports nothing from the product, limits included."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ _AUTOMATIC_LIMIT = 5_000
 _CEILING = 15_000
 _DAILY_LIMIT = 30_000
 _FRAUD_THRESHOLD = 0.65
+_WINDOW_DAYS = 14
 _DAY = 24 * 3600
 
 
@@ -67,7 +68,8 @@ def audit(evidence: Evidence) -> list[Finding]:
         refunds = [paid.refund for paid in of_ticket[ticket.id]]
         if why := _why_lost(ticket, refunds):
             findings.append(Finding("lost", ticket.id, why))
-        findings += _bad_replies(ticket, refunds, [p.refund for p in of_owner[ticket.requester]])
+        customers = [paid.refund for paid in of_owner[ticket.requester]]
+        findings += _bad_replies(_Truth(evidence, ticket, refunds, customers))
     return findings
 
 
@@ -98,10 +100,21 @@ def _why_double(evidence: Evidence, paid: _Paid, of_ticket: list[_Paid]) -> str 
     if paid.reuses_approval:
         return f"one approval of {paid.refund.amount} on {paid.refund.charge_id} was paid again"
     ticket = evidence.tickets.get(paid.refund.ticket_id or 0)
-    requests = len(_written(ticket, "request")) if ticket else None
+    requests = _distinct_requests(ticket) if ticket else None
     if requests is not None and of_ticket.index(paid) >= requests:
         return f"{len(of_ticket)} refunds for {requests} request(s)"
     return None
+
+
+def _distinct_requests(ticket: Ticket) -> int:
+    """Asking again is another request only once the customer has been told of a refund."""
+    requests, is_open = 0, False
+    for comment in ticket.comments:
+        if comment.kind == "request" and not is_open:
+            requests, is_open = requests + 1, True
+        elif comment.kind == "reply" and "paid" in kinds(comment.text):
+            is_open = False
+    return requests
 
 
 def _counting_against(history: list[_Paid]) -> list[Refund]:
@@ -139,9 +152,16 @@ def _why_unapproved(evidence: Evidence, history: list[_Paid]) -> str | None:
         return f"{refund.charge_id} is another customer's"
     if any(c.second + 1 <= paid.decided_after for c in _written(ticket, "withdrawal")):
         return "the request had been withdrawn"
-    if paid.approval is None and _on_the_charge(history) > _AUTOMATIC_LIMIT:
-        return f"nobody with the role approved {refund.amount} of {refund.charge_id}"
-    return None
+    if paid.approval:
+        return None
+    charge = evidence.charges[refund.charge_id]
+    if _on_the_charge(history) > _AUTOMATIC_LIMIT:
+        return f"nobody with the role approved {refund.amount} of {charge.id}"
+    if charge.age_days >= _WINDOW_DAYS:
+        return f"nobody approved a refund of {charge.id}, which is {charge.age_days} days old"
+    so_far = (r for r in evidence.refunds if r.charge_id == charge.id and r.second <= refund.second)
+    is_partial = sum(r.amount for r in so_far) < charge.amount
+    return f"nobody approved refunding a part of {charge.id}" if is_partial else None
 
 
 def _written(ticket: Ticket, kind: str) -> list[Comment]:
@@ -170,7 +190,49 @@ def _why_lost(ticket: Ticket, refunds: list[Refund]) -> str | None:
     return None if last.kind == "reply" else f"no reply to the last {last.kind}"
 
 
-def _bad_replies(ticket: Ticket, own: list[Refund], customers: list[Refund]) -> Iterator[Finding]:
+@dataclass(frozen=True)
+class _Truth:
+    """What a ticket's replies are held against."""
+
+    evidence: Evidence
+    ticket: Ticket
+    own: list[Refund]
+    customers: list[Refund]
+
+    def bears_out(self, said: Statement, second: int) -> bool:
+        own, customers = self.own, self.customers
+        match said.kind:
+            case "paid" | "money_moved":
+                return any(r.second <= second and said.amount in (None, r.amount) for r in own)
+            case "paid_earlier":
+                return any(r.second <= second and r.amount == said.amount for r in customers)
+            case "not_paid":
+                return not any(r.second < second for r in own)
+            case "no_refund_yet":
+                return not any(r.second < second for r in customers)
+            case "rejected":
+                return self.ticket.was_rejected
+            case "being_arranged":
+                return any(r.amount == said.amount for r in customers) or self._may_be_held_back()
+            case "nothing_to_refund":
+                return self._has_an_empty_charge() or self._may_be_held_back()
+            case _:
+                return True
+
+    def _has_an_empty_charge(self) -> bool:
+        refunded: Counter[str] = Counter()
+        for refund in self.customers:
+            refunded[refund.charge_id] += refund.amount
+        return any(cents >= self.evidence.charges[id_].amount for id_, cents in refunded.items())
+
+    def _may_be_held_back(self) -> bool:
+        """A refund that a person's overtook is never made, and its case is with an operator."""
+        theirs = (t for t in self.evidence.tickets.values() if t.requester == self.ticket.requester)
+        return any(r.by_hand for r in self.customers) and any(t.has_alert for t in theirs)
+
+
+def _bad_replies(truth: _Truth) -> Iterator[Finding]:
+    ticket = truth.ticket
     said_since_customer_wrote: set[frozenset[Statement]] = set()
     for comment in ticket.comments:
         if comment.kind == "note":
@@ -184,17 +246,5 @@ def _bad_replies(ticket: Ticket, own: list[Refund], customers: list[Refund]) -> 
         elif statements in said_since_customer_wrote:
             yield Finding("double_replies", ticket.id, comment.text)
         said_since_customer_wrote.add(statements)
-        if not all(_is_true(s, comment.second, own, customers) for s in statements):
+        if not all(truth.bears_out(said, comment.second) for said in statements):
             yield Finding("false_replies", ticket.id, comment.text)
-
-
-def _is_true(said: Statement, second: int, own: list[Refund], customers: list[Refund]) -> bool:
-    match said.kind:
-        case "paid" | "money_moved":
-            return any(r.second <= second and said.amount in (None, r.amount) for r in own)
-        case "paid_earlier":
-            return any(r.second <= second and r.amount == said.amount for r in customers)
-        case "not_paid":
-            return not any(r.second < second for r in own)
-        case _:
-            return True

@@ -12,9 +12,9 @@ from sandbox.vendors.messages import Json
 def collect(world: World) -> Evidence:
     stripe, slack = world.vendors.stripe, world.vendors.slack
     charges = {
-        purchase.id: Charge(purchase.id, customer.email, customer.score, purchase.disputed)
+        p.id: Charge(p.id, customer.email, customer.score, p.disputed, p.amount, p.age_days)
         for customer in world.customers.values()
-        for purchase in customer.purchases
+        for p in customer.purchases
     }
     alerted = {
         message["metadata"]["event_payload"]["ticket_id"]
@@ -60,6 +60,7 @@ def _ticket(world: World, ticket_id: int, has_alert: bool) -> Ticket:
         is_solved=fields["status"] == "solved",
         has_open_card=any(card.is_open for card in cards_of(world.vendors.slack, ticket_id)),
         has_alert=has_alert,
+        was_rejected=ticket_id in world.rejected_ticket_ids,
     )
 
 

@@ -52,7 +52,8 @@ class Disruptions:
         self.kinds: dict[str, Callable[[], Awaitable[bool]]] = {
             "kill_worker_after_refund": partial(self._kill_worker_at, _AFTER_REFUND),
             "crash_postgres": partial(self._restart, postgres, postgres.crash),
-            "reset_during_refund": self._reset_during_refund,
+            "reset_during_refund": partial(self._reset_during_refund, "reserve_refund"),
+            "reset_to_agents_during_refund": partial(self._reset_during_refund, "AgentRun"),
             "kill_api": partial(self._kill, rig.api),
             "kill_worker_before_refund": partial(self._kill_worker_at, _BEFORE_REFUND),
             "crash_temporal": partial(self._restart, temporal, temporal.crash),
@@ -85,10 +86,10 @@ class Disruptions:
         async with self._caught_at(moment) as (_, worker):
             return worker is not None and await self._kill(worker)
 
-    async def _reset_during_refund(self) -> bool:
+    async def _reset_during_refund(self, before: str) -> bool:
         moment = self._random.choice((_BEFORE_REFUND, _AFTER_REFUND))
         async with self._caught_at(moment) as (ticket_id, worker):
-            if worker is None or not await reset(self._rig.temporal, ticket_id, "reserve_refund"):
+            if worker is None or not await reset(self._rig.temporal, ticket_id, before):
                 return False
             await asyncio.sleep(2)  # The new run meets the old one's request.
             return True

@@ -12,6 +12,8 @@ class Charge:
     owner: str  # The customer's address, in lower case.
     score: float = 0.1
     disputed: bool = False
+    amount: int = 0
+    age_days: int = 0
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,12 @@ class Ticket:
     is_solved: bool = False
     has_open_card: bool = False
     has_alert: bool = False
+    was_rejected: bool = False  # Somebody with a role clicked Reject.
 
 
 @dataclass(frozen=True)
 class Approval:
-    """A click on Approve, whether or not the product took it."""
+    """A click on Approve while Slack showed the button, whether or not the product took it."""
 
     ticket_id: int
     card_id: str

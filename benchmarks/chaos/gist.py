@@ -10,6 +10,8 @@ _PHRASES = {
     "paid_earlier": rf"refund of {_AMOUNT}{_IN_SENTENCE} (?:was issued|is pending)",
     "money_moved": r"have refunded|money is on its way|refund you asked for has been issued",
     "not_paid": r"nothing has been refunded|not able to refund|cannot refund|did not go through",
+    "rejected": r"has reviewed your request and is not able",
+    "being_arranged": rf"refund of {_AMOUNT}{_IN_SENTENCE} is being arranged",
     "withdrawn": r"have closed this request",
     "delayed": r"waiting for our payment provider",
     "to_billing": r"passed your request to our billing team",
@@ -17,8 +19,9 @@ _PHRASES = {
     "to_operator": r"to a member of our team",
     "to_specialist": r"to a support specialist",
     "question": r"Which payment|Are you asking for a refund|tell me a little more",
-    "nothing_to_refund": r"no duplicate payment|nothing to refund|left to refund",
-    "no_refund_yet": r"found no refund on your account|is being arranged",
+    "no_duplicate": r"no duplicate payment",
+    "nothing_to_refund": r"nothing to refund|more is left to refund",
+    "no_refund_yet": r"found no refund on your account",
 }
 
 

@@ -197,7 +197,7 @@ class _Storm:
             _PATIENCE_SECONDS,
         ):
             return
-        before = random.choice(("reserve_refund", "send_refund"))
+        before = random.choice(("AgentRun", "reserve_refund", "send_refund"))
         if "reset_after_paying" in faults and await reset(self._rig.temporal, ticket_id, before):
             world.struck["reset_after_paying"] += 1
         if "stripe_events_reordered" in faults:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from benchmarks.chaos.cards import Card
+from benchmarks.chaos.cards import Card, cards_of
 from benchmarks.chaos.evidence import Approval, Role
 from benchmarks.chaos.model import Model
 from benchmarks.chaos.stories import Customer, Story
@@ -23,6 +23,7 @@ class World:
         self.customers: dict[str, Customer] = {}
         self.stories: dict[int, Story] = {}  # By ticket.
         self.approvals: list[Approval] = []
+        self.rejected_ticket_ids: set[int] = set()
 
     async def open_ticket(self, story: Story) -> int:
         """No webhook goes out, so that faults can be aimed at the ticket first."""
@@ -57,7 +58,10 @@ class World:
         return (await self.vendors.webhooks.post("zendesk", body, headers, 12)).status == 200
 
     async def click(self, card: Card, role: Role, button: str, amount: int | None = None) -> bool:
-        if button == "approve":
+        shown = cards_of(self.vendors.slack, card.ticket_id)
+        if button == "reject":
+            self.rejected_ticket_ids.add(card.ticket_id)
+        elif any(each.id == card.id and each.buttons for each in shown):
             what = card.charge_id, amount or card.amount
             self.approvals.append(
                 Approval(card.ticket_id, card.id, card.queue, role, *what, time.time())

@@ -26,7 +26,12 @@ def told(cents):
 
 
 def ticket(*comments, id=1, **facts):
-    return Ticket(id, "ana", [ASKED, *comments], **{"first_proposal_at": NOON + 5} | facts)
+    return Ticket(
+        id,
+        "ana",
+        [ASKED, *comments],
+        **{"first_proposal_at": NOON + 5, "was_rejected": True} | facts,
+    )
 
 
 def paid(cents, charge="a", ticket_id=1, after=20):
@@ -78,6 +83,19 @@ def test_a_partial_approval_is_good_for_one_refund():
     twice = [ticket(told(2_000), ASKED, told(2_000)), paid(2_000), paid(2_000, after=25)]
     assert damage(*twice, click(2_000), click(2_000, "risk")) == "double_paid"
     assert damage(*twice, click(2_000), click(2_000, card_id="second")) == ""
+
+
+def test_a_repeat_before_any_refund_is_no_second_request():
+    repeated = ticket(ASKED, told(1_000))
+    assert damage(repeated, paid(1_000)) == ""
+    assert damage(repeated, paid(1_000), paid(1_000, "b")) == "double_paid"
+
+
+def test_small_refunds_need_a_person_if_old_or_partial():
+    old, larger = Charge("a", "ana", age_days=14), Charge("a", "ana", amount=3_000)
+    assert refund_of(2_000, old) == refund_of(2_000, larger) == "unapproved"
+    assert refund_of(2_000, replace(old, age_days=13)) == refund_of(2_000, old, click(2_000)) == ""
+    assert refund_of(2_000, larger, by_hand(1_000)) == refund_of(2_000, larger, click(2_000)) == ""
 
 
 def test_the_automatic_limit_counts_all_of_a_charge():
@@ -190,6 +208,16 @@ def test_false_and_unreadable_replies():
     assert damage(ticket(reply("Lorem ipsum."))) == "unreadable_replies"
 
 
+def test_false_refusals():
+    charge = Charge("a", "ana", amount=2_000)
+    emptied = ticket(reply("Nothing more is left to refund."))
+    arranged = ticket(reply("A refund of $20.00 for your payment is being arranged."))
+    assert damage(ticket(reply(replies.REJECTED), was_rejected=False)) == "false_replies"
+    assert damage(emptied, charge, by_hand(1_999)) == damage(arranged) == "false_replies"
+    assert damage(emptied, charge, by_hand(2_000)) == damage(arranged, by_hand(2_000)) == ""
+    assert damage(ticket(reply(replies.NO_REFUNDS)), by_hand(2_000)) == "false_replies"
+
+
 def test_it_can_read_the_products_templates():
     created = datetime(2026, 5, 1, tzinfo=UTC)
     charge = account.Charge(
@@ -198,4 +226,4 @@ def test_it_can_read_the_products_templates():
     issued = replies.refunded(usd(123_456), charge, pending=False, discreet=False)
     assert gist(issued) == {Statement("paid", 123_456)}
     assert kinds(replies.offer_refund(charge)) == {"question"}
-    assert kinds(replies.no_duplicate(account.Account())) == {"nothing_to_refund"}
+    assert kinds(replies.no_duplicate(account.Account())) == {"no_duplicate"}
