@@ -49,6 +49,11 @@ async def unknown_after_retries(lookup: Awaitable[Value]) -> Value | None:
         return None
 
 
+def is_throttled(failure: ApplicationError) -> bool:
+    """Of a `vendor_failure`. The vendor then did nothing."""
+    return " answered 429" in failure.message
+
+
 def is_transient(status: int | None) -> bool:
     return status is None or status in (408, 409, 429) or status >= 500
 

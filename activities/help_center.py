@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from temporalio import activity
+from temporalio.exceptions import ApplicationError
 
+from activities.knowledge.errors import KnowledgeError
 from activities.knowledge.service import Knowledge
 from activities.zendesk.client import ZendeskClient
 from settings import Settings
@@ -25,5 +27,11 @@ class HelpCenter:
         locales = {s.removeprefix("zendesk:") for s in sources if s.startswith("zendesk:")}
         if configured := self.settings.zendesk_help_center_locale:
             locales.add(configured.lower())
+        refusal = None
         for locale in sorted(locales):
-            await self.knowledge.sync_help_center(self.zendesk, locale)
+            try:
+                await self.knowledge.sync_help_center(self.zendesk, locale)
+            except (ApplicationError, KnowledgeError) as error:
+                refusal = error  # One locale must not keep the others stale.
+        if refusal:
+            raise refusal

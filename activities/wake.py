@@ -11,6 +11,8 @@ from temporalio.service import RPCError, RPCStatusCode
 # A backlog has to wait before its runs' 120 seconds start.
 BACKLOG = Priority(priority_key=5)
 UNDER_WAY = Priority(priority_key=1)
+# Among notices, an outage, a dispute and an outgoing webhook overtake a pile of cards.
+ROUTINE = Priority(priority_key=3)
 
 
 def workflow_id(ticket_id: int) -> str:

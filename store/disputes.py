@@ -4,7 +4,7 @@ from psycopg.rows import DictRow
 
 from policy.account import Account
 from policy.dispute import Dispute
-from store import audit, reviews
+from store import audit, reviews, slack_messages
 from store.database import Connection, jsonb, lock, many, one
 
 
@@ -22,17 +22,20 @@ async def record(connection: Connection, dispute: Dispute) -> list[int]:
     """Void the charge's approvals, and return the tickets that were waiting on one."""
     async with connection.transaction():
         await lock(connection, f"customer:{dispute.charge.customer_id}")
-        is_new = await find(connection, dispute.id) is None
+        before = await find(connection, dispute.id)
+        if before and (before.status, dispute.status) == ("closed", "open"):
+            await slack_messages.forget(connection, dispute.id)  # An inquiry has escalated.
         await connection.execute(
             """
             INSERT INTO disputes (id, charge_id, record, due_by, status) VALUES (%s, %s, %s, %s, %s)
             ON CONFLICT (id) DO UPDATE SET due_by = excluded.due_by,
-                status = CASE WHEN excluded.status = 'closed' THEN 'closed' ELSE disputes.status END
+                status = CASE WHEN 'closed' IN (excluded.status, disputes.status)
+                              THEN excluded.status ELSE disputes.status END
             """,
             [dispute.id, dispute.charge.id, jsonb(dispute), dispute.due_by, dispute.status],
         )
         waiting = await reviews.live_for_charge(connection, dispute.charge.id)
-        if is_new:
+        if before is None:
             await audit.record(
                 connection, None, dispute.kind, "stripe", id=dispute.id, charge_id=dispute.charge.id
             )

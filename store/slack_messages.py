@@ -30,6 +30,18 @@ async def attempt(connection: Connection, key: str) -> AsyncIterator[Posted]:
         yield Posted.model_validate(row)
 
 
+async def uncount_attempt(connection: Connection, key: str) -> None:
+    """For one that surely posted nothing."""
+    await connection.execute(
+        "UPDATE slack_messages SET attempts = attempts - 1 WHERE key = %s", [key]
+    )
+
+
+async def forget(connection: Connection, key: str) -> None:
+    """It is next shown as a new post, which notifies as an edit does not."""
+    await connection.execute("DELETE FROM slack_messages WHERE key = %s", [key])
+
+
 async def record(connection: Connection, key: str, channel: str, ts: str, digest: str) -> None:
     await connection.execute(
         "UPDATE slack_messages SET channel = %s, ts = %s, digest = %s WHERE key = %s",

@@ -14,7 +14,7 @@ with workflow.unsafe.imports_passed_through():
     from activities.escalations import EscalationPublisher
     from activities.slack.delivery import Messenger
     from activities.stripe.credit_notes import CreditNotes
-    from activities.wake import BACKLOG, UNDER_WAY, notice_queue
+    from activities.wake import BACKLOG, ROUTINE, UNDER_WAY, notice_queue
     from activities.zendesk.reading import TicketReader
     from policy.case import Case, State
     from policy.status import TicketStatus
@@ -132,7 +132,7 @@ class TicketWorkflow:
             Messenger.tell_people,
             self._ticket_id,
             task_queue=notice_queue(workflow.info().task_queue),
-            **duty("Tell people in Slack"),
+            **duty("Tell people in Slack", UNDER_WAY if self._case.team == "oncall" else ROUTINE),
         )
 
     async def _publish_escalations(self) -> None:

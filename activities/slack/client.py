@@ -11,8 +11,9 @@ from typing import Any
 import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
+from temporalio.exceptions import ApplicationError
 
-from activities.failures import vendor_failure
+from activities.failures import is_throttled, vendor_failure
 from activities.slack.blocks import SlackMessage, escape
 from settings import Settings, reveal
 from store import slack_messages
@@ -54,6 +55,17 @@ class SlackBoard:
     slack: AsyncWebClient
 
     async def show(self, key: str, render: Callable[[Connection], Awaitable[SlackMessage]]) -> None:
+        try:
+            await self._show(key, render)
+        except ApplicationError as failure:
+            if is_throttled(failure):  # Or every retry in a burst would search the channel.
+                async with self.pool.connection() as connection:
+                    await slack_messages.uncount_attempt(connection, key)
+            raise
+
+    async def _show(
+        self, key: str, render: Callable[[Connection], Awaitable[SlackMessage]]
+    ) -> None:
         """Rendered under the message's lock, so that an older state never overwrites a newer."""
         async with (
             self.pool.connection() as connection,

@@ -20,13 +20,14 @@ class Transport(stripe.HTTPClient):
         super().__init__()
         base = urlsplit(base_url)
         proxies = {} if proxy_bypass(base.netloc) else getproxies()
+        proxy = proxies.get(base.scheme) or proxies.get("all")
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 ssl=ssl.create_default_context(cafile=stripe.ca_bundle_path),
                 limit=0,  # The worker's slots are the limit.
                 keepalive_timeout=5,
             ),
-            proxy=proxies.get(base.scheme) or proxies.get("all"),
+            proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
             timeout=_TIMEOUT,
             cookie_jar=aiohttp.DummyCookieJar(),
             middlewares=[_send_once],

@@ -191,6 +191,15 @@ async def test_a_post_whose_answer_is_lost_shows_once(desk):
     assert len(desk.slack.cards(ticket_id)) == 1
 
 
+async def test_a_throttled_post_is_sent_again_without_searching_the_channel(desk):
+    desk.slack.faults.add("fail", status=429, path="/api/chat.postMessage")
+
+    ticket_id = await desk.open(desk.customer(9900)[0])
+
+    assert len(desk.slack.cards(ticket_id)) == 1
+    assert [request.path for request in desk.slack.requests] == ["/api/chat.postMessage"] * 2
+
+
 async def test_clicks_arrive_over_socket_mode_too(postgres, temporal):
     async with run_vendors() as vendors:
         settings = {"slack_app_token": vendors.slack.app_token, "slack_signing_secret": None}

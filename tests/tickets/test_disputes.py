@@ -40,6 +40,16 @@ async def test_a_dispute_opens_one_risk_case_and_only_an_analyst_stages_its_evid
     assert staged["evidence_details"]["submission_count"] == 0
 
 
+async def test_an_answered_inquiry_that_escalates_gets_a_new_card(desk):
+    dispute = desk.stripe.dispute(desk.customer()[1])
+    for status in ("warning_under_review", "needs_response"):
+        desk.stripe.disputes[dispute["id"]]["status"] = status
+        await desk.stripe_event("charge.dispute.updated", dispute)
+
+    before, now = (json.dumps(card["blocks"]) for card in dispute_cards(desk, dispute["id"]))
+    assert "no longer takes evidence" in before and cards.STAGE_EVIDENCE in now
+
+
 async def test_a_warning_on_a_charge_without_a_ticket_reaches_risk(desk):
     _, charge_id = desk.customer()
     warning = desk.stripe.warn_of_fraud(charge_id)

@@ -42,7 +42,7 @@ async def test_a_broken_answer_is_no_answer_and_the_request_is_not_repeated(answ
 @pytest.mark.parametrize(("no_proxy", "is_proxied"), [("", True), ("127.0.0.1", False)])
 async def test_the_proxy_variables_are_obeyed(monkeypatch, no_proxy, is_proxied):
     async with answering(WHOLE) as (url, direct), answering(WHOLE) as (proxy_url, proxied):
-        monkeypatch.setenv("http_proxy", proxy_url)
+        monkeypatch.setenv("http_proxy", proxy_url.removeprefix("http://"))
         monkeypatch.setenv("no_proxy", no_proxy)
         async with stripe_at(url) as stripe:
             assert await call(stripe.v1.charges.retrieve_async("ch_1")) == {"id": "ch_1"}
