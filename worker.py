@@ -116,7 +116,7 @@ async def _build_services(
     await knowledge.warm_up()
     customers, accounts = CustomerIndex(pool, stripe), StripeAccounts(stripe, policy)
     facts = FactReader(mode, pool, customers, accounts, FraudSource(settings, http))
-    usage, refunder = UsageSource(settings, http, stripe), Refunder(mode, pool, stripe)
+    usage, refunder = UsageSource(settings, http, stripe), Refunder(mode, pool, stripe, accounts)
     bookkeeping, notices = finance.build_services(settings, pool, stripe, refunder)
     notices += [
         Messenger(settings, pool, SlackBoard(pool, web_client(settings))),

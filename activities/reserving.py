@@ -4,12 +4,14 @@ import asyncio
 from dataclasses import dataclass
 
 from temporalio import activity
+from temporalio.exceptions import ApplicationError
 
 from activities.facts import FactReader
 from activities.usage import UsageQuery, UsageSource
 from activities.zendesk.client import ZendeskClient
 from activities.zendesk.thread import is_unchanged
 from policy.account import Account
+from policy.errors import ErrorCode
 from policy.limits import Policy
 from store import ledger
 from store.database import Pool
@@ -43,10 +45,15 @@ class Reserver:
         finally:
             guess.cancel()
             await asyncio.gather(guess, return_exceptions=True)
-        async with self.pool.connection() as connection:
-            return await ledger.reserve(
-                connection, claim, account, api_calls, self.policy, self.facts.mode
-            )
+        try:
+            async with self.pool.connection() as connection:
+                return await ledger.reserve(
+                    connection, claim, account, api_calls, self.policy, self.facts.mode
+                )
+        except ledger.ChargeBlockedError as error:
+            raise ApplicationError(
+                str(error), type=ErrorCode.REFUND_UNKNOWN, non_retryable=True
+            ) from None
 
     async def _read_stripe(
         self, claim: Claim, customer_ids: tuple[str, ...]

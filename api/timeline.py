@@ -46,7 +46,7 @@ def _tell(event: AuditEvent) -> Iterator[tuple[str, str]]:
             failure = f": {detail['failure']}" if detail.get("failure") else ""
             yield "Stripe", f"refund {event.event.removeprefix('payment_')}{failure}"
         case "payment_held_back":
-            yield "Ledger", "not sent again, since somebody else has refunded the charge"
+            yield "Ledger", "held back, after a refund by hand, a dispute or a fraud warning"
         case "credit_note":
             yield "Stripe", f"credit note: {_words(detail['result'])}"
         case "zendesk_update" | "zendesk_note" | "zendesk_redact":

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 def reconcile(days: Days = 7, as_json: AsJson = False) -> None:
     """Compare the ledger with Stripe and settle unknown refunds. Exits 1 on a mismatch."""
+    from activities.stripe.accounts import StripeAccounts
     from activities.stripe.client import open_stripe
     from activities.stripe.reconciling import Reconciler
     from activities.stripe.refunds import Refunder
@@ -25,7 +26,9 @@ def reconcile(days: Days = 7, as_json: AsJson = False) -> None:
         settings = load_settings()
         async with open_stripe(settings) as stripe, operations() as (pool, wake):
             since, until = last_days(days)
-            reconciler = Reconciler(pool, stripe, Refunder(settings.refundops_mode, pool, stripe))
+            accounts = StripeAccounts(stripe, settings.policy)
+            refunder = Refunder(settings.refundops_mode, pool, stripe, accounts)
+            reconciler = Reconciler(pool, stripe, refunder)
             return await reconciler.reconcile(Period(since=since, until=until), wake, actor())
 
     result = run(compare())

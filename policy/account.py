@@ -89,13 +89,18 @@ class Account(Model):
         return charge.fraud if charge and charge.fraud else self.fraud
 
     def is_duplicate(self, charge: Charge) -> bool:
-        """Is this the later of two like charges within 24 hours, both captured and unrefunded?"""
-        return _untouched(charge) and any(
-            _untouched(other)
+        return bool(self.twins_of(charge))
+
+    def twins_of(self, charge: Charge) -> tuple[str, ...]:
+        """Like charges in the 24 hours before it, where both are captured and unrefunded."""
+        return tuple(
+            other.id
+            for other in self.charges
+            if _untouched(charge)
+            and _untouched(other)
             and (other.amount, other.description) == (charge.amount, charge.description)
             and (other.created, other.id) < (charge.created, charge.id)
             and charge.created - other.created <= DAY
-            for other in self.charges
         )
 
     def refunded_usd_cents_since(self, since: datetime) -> int | None:

@@ -22,8 +22,8 @@ RESEND_WINDOW = timedelta(hours=23)
 # Until then, the reading of Stripe that a reservation rests on counts as current.
 FRESH_FOR = timedelta(seconds=10)
 
-# As a payment's `failure`: somebody else refunded its charge before it went through.
-OVERTAKEN = "refunded_by_someone_else"
+# As a payment's `failure`: a refund by hand or a bank's claim came before it went through.
+OVERTAKEN = "overtaken"
 
 
 class Grant(Model):
@@ -34,6 +34,7 @@ class Grant(Model):
     reason: StripeReason
     authority: Role
     review_id: str | None = None
+    twin_ids: tuple[str, ...] = ()  # The charges that make this one a duplicate.
 
 
 class Payment(Model):
@@ -58,10 +59,16 @@ class Payment(Model):
         in_time = now - (self.first_sent_at or now) < RESEND_WINDOW
         return self.is_open and in_time and self.failure != OVERTAKEN
 
-    def is_overtaken_by(self, refunds: Iterable[Refund]) -> bool:
-        """Has more of the charge been refunded than was when this was decided?"""
-        others = (r for r in refunds if r.status != "failed" and r.intent_id != self.id)
-        return sum(refund.amount_minor for refund in others) > self.grant.charge.refunded_minor
+    def is_overtaken(self, charge: Charge, twins: Iterable[Charge]) -> bool:
+        """Given as they are now: has something happened that the decision did not know of?"""
+        then = self.grant.charge
+        others = (r for r in charge.refunds if r.status != "failed" and r.intent_id != self.id)
+        return (
+            sum(refund.amount_minor for refund in others) > then.refunded_minor
+            or charge.disputed
+            or (charge.fraud_warning and not then.fraud_warning)
+            or any(r.status != "failed" and not r.intent_id for t in twins for r in t.refunds)
+        )
 
     @property
     def empties_charge(self) -> bool:
@@ -81,6 +88,7 @@ def authorise(
             amount=decision.refund,
             reason=request.proposal.reason,
             authority=Role.AGENT,
+            twin_ids=facts.account.twins_of(decision.charge),
         )
     verdict, amount, shown = review.verdict, review.approved_amount, review.brief.decision
     if review.status == "approved" and verdict and amount and shown.charge:
@@ -94,6 +102,7 @@ def authorise(
                 reason="fraudulent" if verdict.fraudulent else request.proposal.reason,
                 authority=verdict.role,
                 review_id=review.id,
+                twin_ids=facts.account.twins_of(decision.charge),
             )
     return decide_again(request, facts, policy), None
 

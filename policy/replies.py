@@ -63,6 +63,10 @@ CANCELLATION_WAITS = "You have more than one subscription, so none is cancelled 
 CANCELLATION_WITH_TEAM = (
     "No subscription is cancelled yet. I have passed that to our team, who will reply here."
 )
+CANCELLATION_UNCONFIRMED = (
+    "I could not confirm the change to your subscription, so it may still renew. I have passed"
+    " that to our team, who will reply here."
+)
 
 _ARRIVAL = "It usually reaches your statement within 5 to 10 business days."
 

@@ -62,6 +62,7 @@ class Step(StrEnum):
     DELIVER = "deliver"
     FINISH_PAYMENT = "finish_payment"
     CLOSE = "close"
+    REOPEN = "reopen"
     STAND_DOWN = "stand_down"
     TAKE_BACK = "take_back"
     RETRY = "retry"
@@ -108,6 +109,8 @@ def _next_step_in_conversation(snapshot: Snapshot) -> Step:
     case, review = snapshot.case, snapshot.review
     if snapshot.status == "solved" and not case.version:  # By a person, before we saw it.
         return Step.CLOSE
+    if case.closed and case.left_unanswered:
+        return Step.REOPEN
     if review and review.status == "rejected":
         return Step.DECLINE
     # Before any new message, which must not get a waiting request past its reviewer.

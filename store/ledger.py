@@ -1,6 +1,7 @@
 """The refund ledger. Money moves only for a row that `reserve` has committed."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Literal
 from uuid import uuid4
 
@@ -14,6 +15,12 @@ from policy.payment import OVERTAKEN, Grant, Payment, authorise, with_payments
 from policy.turn import Decided
 from store import audit, brakes, cases, decisions, disputes, outbox, reviews
 from store.database import Connection, jsonb, lock, many, now, one
+
+_LONGEST_HOLD = timedelta(minutes=10)
+
+
+class ChargeBlockedError(Exception):
+    """An earlier refund of the charge is unconfirmed, and waiting for it could take weeks."""
 
 
 class Claim(Model):
@@ -70,12 +77,15 @@ async def reserve(
         decided = Decided(request=claim.request, facts=facts, decision=decision)
         if grant is None:
             return Reservation(result="refused", decided=decided)
-        if (
-            facts.brakes.paused
-            or mode == "shadow"
-            or await _has_open_payment(connection, grant.charge.id)
-        ):
+        if facts.brakes.paused or mode == "shadow":
             return Reservation(result="held")
+        if ahead := await _open_payment(connection, grant.charge.id):
+            if ahead.may_be_sent(facts.now) and facts.now - ahead.created_at < _LONGEST_HOLD:
+                return Reservation(result="held")
+            raise ChargeBlockedError(
+                f"That is {ahead.id} of ticket {ahead.ticket_id}, on the same charge."
+                " Retry this case once it is settled."
+            )
         await audit.record_steps(connection, claim.ticket_id, claim.trace)
         await decisions.record(connection, claim.ticket_id, decided)
         if grant.review_id:
@@ -128,9 +138,10 @@ async def _has_untold_payment(connection: Connection, ticket_id: int) -> bool:
     return await one(connection, query, [ticket_id]) is not None
 
 
-async def _has_open_payment(connection: Connection, charge_id: str) -> bool:
-    query = "SELECT 1 FROM payments WHERE charge_id = %s AND status IN ('reserved', 'unknown')"
-    return await one(connection, query, [charge_id]) is not None
+async def _open_payment(connection: Connection, charge_id: str) -> Payment | None:
+    query = "SELECT * FROM payments WHERE charge_id = %s AND status IN ('reserved', 'unknown')"
+    row = await one(connection, query, [charge_id])
+    return _payment(row) if row else None
 
 
 async def _insert(connection: Connection, claim: Claim, grant: Grant, account: Account) -> Payment:
@@ -182,29 +193,31 @@ async def of_ticket(connection: Connection, ticket_id: int) -> Sequence[Payment]
 
 
 async def mark_sent(connection: Connection, payment_id: str) -> bool:
-    """Committed before Stripe is called. Is this the first time?"""
+    """Committed before Stripe is called. False where it has been settled or held back since."""
     row = await one(
         connection,
-        "UPDATE payments SET status = 'unknown', first_sent_at = now()"
-        " WHERE id = %s AND status = 'reserved' RETURNING id",
+        "UPDATE payments SET status = 'unknown', first_sent_at = coalesce(first_sent_at, now())"
+        " WHERE id = %s AND status IN ('reserved', 'unknown') AND failure = '' RETURNING id",
         [payment_id],
     )
     return row is not None
 
 
 async def hold_back(connection: Connection, payment_id: str) -> Payment:
-    """It is not sent again. It stays open, since an earlier sending may yet take effect."""
+    """It is sent no more. If it was sent before, it stays open: that may yet take effect."""
     async with connection.transaction():
         row = await one(
             connection,
-            "UPDATE payments SET failure = %s WHERE id = %s AND status = 'unknown' AND failure = ''"
-            " RETURNING ticket_id",
+            "UPDATE payments SET failure = %s WHERE id = %s AND failure = ''"
+            " AND status IN ('reserved', 'unknown') RETURNING ticket_id, status",
             [OVERTAKEN, payment_id],
         )
         if row:
             await audit.record(
                 connection, row["ticket_id"], "payment_held_back", payment_id=payment_id
             )
+            if row["status"] == "reserved":
+                return await settle(connection, payment_id, "failed", None, OVERTAKEN)
         return await get(connection, payment_id)
 
 

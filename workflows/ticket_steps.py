@@ -135,7 +135,7 @@ async def _answer(turn: Turn, wording: Wording) -> Result:
             if expected := payments.expected_template(turn, decided):
                 wording.begin(turn, expected)
             return await _pay(turn, request, facts.account, decision)
-    return await _cancel(turn, request, facts.account.subscriptions, unless_outdated=True)
+    return await _cancel(turn, request, facts.account.subscriptions, since=turn.snapshot.position)
 
 
 async def _with_usage(facts: Facts, proposal: Proposal) -> Facts:
@@ -196,7 +196,7 @@ async def _pay(
         turn.end_review = "the facts changed before it could be paid"
         decisions.follow(turn, reservation.decided)
         running = reservation.decided.facts.account.subscriptions
-        return "done" if review else await _cancel(turn, request, running, unless_outdated=True)
+        return "done" if review else await _cancel(turn, request, running, since=snapshot.position)
     return "held" if reservation.result == "held" else "stale"
 
 
@@ -212,7 +212,9 @@ async def _finish_payment(turn: Turn, payment: Payment) -> None:
     if request.cancel_comment_id:
         ends_period = went_out and payment.empties_charge and payment.grant.reason != "duplicate"
         refunded = payment.grant.charge if ends_period else None
-        await _cancel(turn, request, payment.subscriptions, refunded=refunded)
+        # Hours may have passed, and whatever was written since may have taken the request back.
+        since = request.position if heard else None
+        await _cancel(turn, request, payment.subscriptions, refunded=refunded, since=since)
     elif went_out:
         payments.mention_subscription(turn, request, payment.subscriptions)
 
@@ -236,8 +238,9 @@ async def _cancel(
     running: tuple[Subscription, ...],
     *,
     refunded: Charge | None = None,
-    unless_outdated: bool = False,
+    since: int | None,
 ) -> Result:
+    """Nothing is cancelled if somebody has written after the position `since`."""
     subscription = subscriptions.to_cancel(turn, request, running)
     if subscription is None or request.cancel_comment_id is None:
         return "done"
@@ -245,7 +248,7 @@ async def _cancel(
         ticket_id=turn.case.ticket_id,
         comment_id=request.cancel_comment_id,
         subscription_id=subscription.id,
-        unless_newer_than=turn.snapshot.position if unless_outdated else None,
+        unless_newer_than=since,
         refunded=refunded,
     )
     try:
@@ -254,7 +257,7 @@ async def _cancel(
         )
     except ActivityError as error:
         workflow.logger.warning("Cannot cancel %s: %s", subscription.id, diagnose(error)[1])
-        cancellation = subscriptions.Cancellation(subscription=subscription, state="refused")
+        cancellation = subscriptions.Cancellation(subscription=subscription, state="unknown")
     if cancellation is None:
         return "stale"
     subscriptions.cancelled(turn, cancellation)

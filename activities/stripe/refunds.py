@@ -1,10 +1,12 @@
 """The only place where money moves."""
 
+import asyncio
 from dataclasses import dataclass
 
 import stripe
 from temporalio import activity
 
+from activities.stripe.accounts import StripeAccounts
 from activities.stripe.client import (
     Json,
     error_code,
@@ -24,6 +26,7 @@ class Refunder:
     mode: Mode
     pool: Pool
     stripe: stripe.StripeClient
+    accounts: StripeAccounts
 
     @activity.defn
     async def send_refund(self, payment_id: str) -> Payment:
@@ -33,18 +36,17 @@ class Refunder:
             moment = await now(connection)
             may_send = payment.may_be_sent(moment)
             may_send &= self.mode != "shadow" and not await brakes.is_paused(connection)
-            first = may_send and await ledger.mark_sent(connection, payment_id)
         if not payment.is_open:
             return payment
-        if not first or moment - payment.created_at > FRESH_FOR:
-            refunds = await self._refunds_on_charge(payment)
-            if made := _own(payment, refunds):
+        if payment.status != "reserved" or moment - payment.created_at > FRESH_FOR:
+            if made := _own(payment, await self._refunds_on_charge(payment)):
                 return await self.settle(payment_id, made)
-            if may_send and payment.is_overtaken_by(map(to_refund, refunds)):
+            if may_send and await self._is_overtaken(payment):
                 async with self.pool.connection() as connection:
                     return await ledger.hold_back(connection, payment_id)
-        if not may_send:
-            return payment
+        async with self.pool.connection() as connection:
+            if not (may_send and await ledger.mark_sent(connection, payment_id)):
+                return await ledger.get(connection, payment_id)
         try:
             made = await self._create(payment)
         except stripe.StripeError as error:
@@ -77,6 +79,14 @@ class Refunder:
             {"idempotency_key": payment.id},
         )
         return refund.to_dict()
+
+    async def _is_overtaken(self, payment: Payment) -> bool:
+        grant = payment.grant
+        warned, (charge, *twins) = await asyncio.gather(
+            self.accounts.has_fraud_warning(grant.charge.id),
+            asyncio.gather(*map(self.accounts.charge, (grant.charge.id, *grant.twin_ids))),
+        )
+        return payment.is_overtaken(charge.model_copy(update={"fraud_warning": warned}), twins)
 
     async def _refunds_on_charge(self, payment: Payment) -> list[Json]:
         listing = self.stripe.v1.refunds.list_async

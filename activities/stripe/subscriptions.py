@@ -1,6 +1,7 @@
 """Cancelling a subscription, once per request."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from stripe import StripeClient
 from temporalio import activity
@@ -48,18 +49,20 @@ class Canceller:
             made_before = await cancellations.was_made(connection, *key, subscription.id)
         if made_before and not subscription.ending:
             return Cancellation(subscription=subscription, state="running")
-        if not subscription.ending and not await self._still_wanted(order):
-            return None
         at_once = bool(
             order.refunded and await self._paid_this_period(order.refunded, subscription)
         )
+        if (at_once or not subscription.ending) and not await self._still_wanted(order):
+            return None
         changed = await call_unless_refused(
             api.cancel_async(subscription.id)
             if at_once
             else api.update_async(subscription.id, {"cancel_at_period_end": True})
         )
-        if changed is None:
-            return Cancellation(subscription=subscription, state="refused")
+        if changed is None:  # Perhaps because another attempt has just ended it.
+            is_running = (await call(api.retrieve_async(subscription.id)))["status"] in RUNNING
+            state: Literal["refused", "ended"] = "refused" if is_running else "ended"
+            return Cancellation(subscription=subscription, state=state)
         done = Cancellation(
             subscription=to_subscription(changed), state="ended" if at_once else "ending"
         )

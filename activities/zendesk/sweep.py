@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
+from activities.failures import ATTEMPTS, is_throttled
 from activities.wake import is_running, wake_from_activity
 from activities.zendesk.client import Json, ZendeskClient
 from activities.zendesk.thread import read_comments_of
@@ -77,6 +78,8 @@ class Sweeper:
     ) -> bool:
         if ticket["status"] in ("closed", "deleted"):
             return known is not None and known[1].state is not State.RESOLVED
+        if known and known[1].closed and known[1].left_unanswered:  # Deleted, and restored.
+            return True
         if known and ticket["status"] == "solved" and known[1].team:
             return True
         if not known and await self._waits_in_backlog(ticket["id"]):
@@ -84,7 +87,7 @@ class Sweeper:
         try:
             thread = await read_comments_of(self.zendesk, ticket)
         except (ApplicationError, ValidationError) as error:
-            if isinstance(error, ApplicationError) and error.type == "VendorUnavailable":
+            if isinstance(error, ApplicationError) and _may_pass(error):
                 raise
             # One ticket must not hold up all later ones. Its workflow goes on trying.
             log.warning("The sweep cannot read ticket %s", ticket["id"])
@@ -104,3 +107,8 @@ class Sweeper:
             return False
         async with self.pool.connection() as connection:
             return await cases.find(connection, ticket_id) is None
+
+
+def _may_pass(error: ApplicationError) -> bool:
+    is_last_attempt = activity.info().attempt >= ATTEMPTS
+    return is_throttled(error) or (error.type == "VendorUnavailable" and not is_last_attempt)

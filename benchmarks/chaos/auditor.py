@@ -215,15 +215,16 @@ class _Truth:
             case "being_arranged":
                 return any(r.amount == said.amount for r in customers) or self._may_be_held_back()
             case "nothing_to_refund":
-                return self._has_an_empty_charge() or self._may_be_held_back()
+                return self._has_an_empty_charge(said.amount) or self._may_be_held_back()
             case _:
                 return True
 
-    def _has_an_empty_charge(self) -> bool:
+    def _has_an_empty_charge(self, amount: int | None) -> bool:
         refunded: Counter[str] = Counter()
         for refund in self.customers:
             refunded[refund.charge_id] += refund.amount
-        return any(cents >= self.evidence.charges[id_].amount for id_, cents in refunded.items())
+        charges = self.evidence.charges
+        return any(cents == charges[id_].amount == amount for id_, cents in refunded.items())
 
     def _may_be_held_back(self) -> bool:
         """A refund that a person's overtook is never made, and its case is with an operator."""

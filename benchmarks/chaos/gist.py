@@ -20,7 +20,7 @@ _PHRASES = {
     "to_specialist": r"to a support specialist",
     "question": r"Which payment|Are you asking for a refund|tell me a little more",
     "no_duplicate": r"no duplicate payment",
-    "nothing_to_refund": r"nothing to refund|more is left to refund",
+    "nothing_to_refund": rf"payment of {_AMOUNT}(?=.*(?:nothing|more is left) to refund)",
     "no_refund_yet": r"found no refund on your account",
 }
 

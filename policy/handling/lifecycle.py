@@ -11,6 +11,7 @@ from policy.steps import Step
 from policy.turn import Alert, Turn
 
 CLOSED_TICKET = "The ticket is closed: reach the customer, repay them by hand, and close the case."
+_PERSON_HAS_IT = "A person has the ticket: repay by hand and close, or hand it back and retry."
 
 
 def park(turn: Turn, code: ErrorCode, detail: str = "", *, tell: bool = True) -> None:
@@ -36,6 +37,11 @@ def _close(turn: Turn) -> None:
     case.handled = max(case.handled, snapshot.position)
 
 
+def _reopen(turn: Turn) -> None:
+    turn.case.left_unanswered, turn.case.team = False, "tier2"
+    turn.notes.append("For tier 2. The ticket was deleted with a request open, and is back.")
+
+
 def _stand_down(turn: Turn) -> None:
     case = turn.case
     turn.drop_request("a person took the ticket over")
@@ -57,6 +63,11 @@ def _retry(turn: Turn) -> None:
     if case.error_code is ErrorCode.REFUND_FAILED and turn.snapshot.status == "closed":
         park(turn, case.error_code, CLOSED_TICKET, tell=False)
         return
+    if case.error_code is ErrorCode.REFUND_FAILED and case.taken_over:
+        if not turn.snapshot.handed_back:
+            park(turn, case.error_code, _PERSON_HAS_IT, tell=False)
+            return
+        case.taken_over = False
     if case.error_code is ErrorCode.REFUND_FAILED and (failed := turn.snapshot.failed_request):
         if case.request and case.request.comment_id != failed.comment_id:
             case.team = case.team or "tier2"
@@ -105,6 +116,7 @@ def _time_out(turn: Turn) -> None:
 
 PLAIN_STEPS: dict[Step, Callable[[Turn], None]] = {
     Step.CLOSE: _close,
+    Step.REOPEN: _reopen,
     Step.STAND_DOWN: _stand_down,
     Step.TAKE_BACK: _take_back,
     Step.RETRY: _retry,

@@ -13,8 +13,8 @@ from policy.turn import Alert, Decided, Turn
 
 _HANDS_OFF = "Do not refund by hand."
 _OVERTAKEN = (
-    "Somebody else has refunded the charge since, so it is not sent again."
-    " Look at the charge in Stripe before paying any more."
+    "It is sent no more, because of a later refund by hand, dispute or fraud warning."
+    " Look at the customer's charges in Stripe before paying anything."
 )
 
 

@@ -13,7 +13,8 @@ from policy.turn import Turn
 
 class Cancellation(Model):
     subscription: Subscription
-    state: Literal["ended", "ending", "running", "refused"]  # Running: undone since we set it.
+    # Running: undone since we set it. Unknown: Stripe did not answer, and may have done it.
+    state: Literal["ended", "ending", "running", "refused", "unknown"]
 
 
 def to_cancel(
@@ -65,6 +66,9 @@ def cancelled(turn: Turn, cancellation: Cancellation) -> None:
             turn.say(replies.subscription_ending(cancellation.subscription))
         case "running":
             turn.say(replies.SUBSCRIPTION_RUNS)
+        case "unknown":
+            note = f"Stripe did not confirm cancelling {cancellation.subscription.id}. Check it."
+            turn.pass_to_tier2(note, replies.CANCELLATION_UNCONFIRMED)
         case _:
             leave_to_a_person(turn, f"Stripe would not cancel {cancellation.subscription.id}.")
 

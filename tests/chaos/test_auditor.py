@@ -210,11 +210,12 @@ def test_false_and_unreadable_replies():
 
 def test_false_refusals():
     charge = Charge("a", "ana", amount=2_000)
-    emptied = ticket(reply("Nothing more is left to refund."))
+    emptied = ticket(reply("As to your payment of $20.00: nothing more is left to refund."))
     arranged = ticket(reply("A refund of $20.00 for your payment is being arranged."))
     assert damage(ticket(reply(replies.REJECTED), was_rejected=False)) == "false_replies"
     assert damage(emptied, charge, by_hand(1_999)) == damage(arranged) == "false_replies"
     assert damage(emptied, charge, by_hand(2_000)) == damage(arranged, by_hand(2_000)) == ""
+    assert damage(emptied, Charge("b", "ana", amount=900), by_hand(900, "b")) == "false_replies"
     assert damage(ticket(reply(replies.NO_REFUNDS)), by_hand(2_000)) == "false_replies"
 
 

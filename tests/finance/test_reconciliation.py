@@ -19,7 +19,7 @@ class Books:
 
     def __init__(self, pool, connection, vendors, stripe):
         self.connection, self.dashboard, self.stripe = connection, vendors.stripe, stripe
-        self.reconciler = Reconciler(pool, stripe, Refunder("live", pool, stripe))
+        self.reconciler = Reconciler(pool, stripe, Refunder("live", pool, stripe, accounts=None))
         self.woken = []
 
     async def plant(self, n, ours, *theirs, days=0, amount=2000):

@@ -232,6 +232,19 @@ async def test_a_ticket_that_was_deleted_and_restored_is_answered_again(desk):
     assert "$20.00" in desk.zendesk.replies(ticket_id)[1]
 
 
+async def test_a_request_that_waited_when_its_ticket_was_deleted_returns_to_a_person(desk):
+    ticket_id = await desk.open(desk.customer(9900)[0])
+    await desk.zendesk.delete(ticket_id)
+    await desk.idle(ticket_id)
+    desk.zendesk.restore(ticket_id)
+
+    await desk.deployment.wake(ticket_id)
+    await desk.idle(ticket_id)
+
+    assert await desk.state(ticket_id) == "tier2"
+    assert "with a request open" in desk.zendesk.notes(ticket_id)[-1]
+
+
 async def test_a_first_attempt_that_its_retry_overtakes_writes_nothing_more(desk):
     ticket_id = await desk.open(desk.customer()[0])
     async with desk.pool.connection() as connection:
@@ -289,7 +302,8 @@ async def test_a_language_that_the_back_end_cannot_read_goes_to_a_person(desk):
 
 
 async def test_the_scheduled_sync_takes_out_an_article_that_became_restricted(start_desk):
-    desk = await start_desk()
+    desk = await start_desk(zendesk_help_center_locale="da")
+    desk.zendesk.faults.add("fail", status=404, path="/api/v2/help_center/da/")
     for number in (1, 2):
         desk.zendesk.add_article(number, f"Seite {number}", "<p>Ein Text.</p>", locale="de")
     async with ZendeskClient(desk.settings) as zendesk:
@@ -302,6 +316,8 @@ async def test_the_scheduled_sync_takes_out_an_article_that_became_restricted(st
     )
 
     assert [document.id for document in await list_documents(desk.pool)] == ["zendesk:de:1"]
+    locales = [r.path.split("/")[4] for r in desk.zendesk.requests if "help_center" in r.path]
+    assert locales[1:3] == ["da", "de"]  # The one that failed did not hold up the next.
 
 
 async def test_a_technical_ticket_is_answered_from_the_docs_and_then_handed_over(

@@ -13,26 +13,9 @@ from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
 from activities.stripe.client import open_stripe
 from benchmarks.chaos.executions import reset
 from sandbox.scenarios.clock import age_records
-from store import cases, ledger
+from store import cases
 from tests.desk import answer, eventually, refund, triaged
-
-REFUNDS = {"method": "POST", "path": "/v1/refunds"}
-
-
-def sends(desk):
-    return [r for r in desk.stripe.requests if (r.method, r.path) == ("POST", "/v1/refunds")]
-
-
-def another_charge(desk, beside_id, amount):
-    customer_id, charge_id = desk.stripe.charge(beside_id)["customer"], f"{beside_id}Other"
-    desk.stripe.add_charge(customer_id, charge_id, amount, created=datetime.now(UTC))
-    desk.stripe.set_usage(charge_id, 0)
-    return charge_id
-
-
-async def payment(desk, ticket_id):
-    (row,) = await desk.rows("SELECT * FROM payments WHERE ticket_id = %s", ticket_id)
-    return row
+from tests.tickets.refunds import REFUNDS, another_charge, payment, sends
 
 
 async def test_a_small_refund_is_paid_once_and_the_customer_is_told(desk):
@@ -184,51 +167,6 @@ async def test_a_reset_to_before_the_agents_finishes_the_refund_in_flight_and_no
     assert (desk.paid(charge_id), desk.paid(other_id)) == ([2000], [])
     (reply,) = desk.zendesk.replies(ticket_id)
     assert "A refund of $20.00" in reply and "has been issued" in reply
-
-
-async def test_an_unconfirmed_refund_is_not_sent_again_once_a_person_has_refunded(desk):
-    email, charge_id = desk.customer(9900)
-    ticket_id = await desk.open(email)
-    throttled = desk.stripe.faults.add("fail", status=429, retry_after=2, **REFUNDS)
-    await desk.click(ticket_id, amount="30", wait=False)
-    await throttled.hit.wait()
-
-    desk.stripe.refund_by_hand(charge_id, 3000)
-    await eventually(lambda: f"Ticket {ticket_id} " in str(desk.posts("operator")))
-    await desk.idle(ticket_id)
-
-    assert (desk.paid(charge_id), len(sends(desk))) == ([], 1)
-    assert (await desk.case(ticket_id)).error_code == "ERR_REFUND_UNKNOWN"
-    assert "Somebody else has refunded" in desk.zendesk.notes(ticket_id)[-1]
-
-    async with desk.pool.connection() as connection:  # As reconciliation does in the end.
-        intent_id = (await payment(desk, ticket_id))["id"]
-        await ledger.settle(connection, intent_id, "failed", None, "never_made")
-    await desk.deployment.wake(ticket_id)
-    await desk.idle(ticket_id)
-    assert (await desk.case(ticket_id)).error_code == "ERR_REFUND_FAILED"
-    assert "Somebody else has refunded" in desk.zendesk.notes(ticket_id)[-1]
-    assert "did not go through" not in " ".join(desk.zendesk.replies(ticket_id))
-
-
-async def test_retrying_a_failed_refund_does_not_drop_a_later_request(desk):
-    email, charge_id = desk.customer()
-    ticket_id = await desk.open(email)
-    later_id = another_charge(desk, charge_id, 9900)
-    desk.openai.script("BillingAnswer", refund(later_id, 9900))
-    await desk.say(ticket_id, email, "Please refund the other one too.")
-    (made,) = desk.stripe.api_refunds(charge_id)
-    await desk.stripe_event("refund.failed", desk.stripe.set_refund_status(made["id"], "failed"))
-    await desk.idle(ticket_id)
-    async with desk.pool.connection() as connection:
-        await cases.give_order(connection, ticket_id, "retry", "test")
-    await desk.deployment.wake(ticket_id)
-    await desk.idle(ticket_id)
-
-    await desk.click(ticket_id)
-
-    assert (desk.paid(charge_id), await desk.state(ticket_id)) == ([2000, 2000], "tier2")
-    assert "still undecided" in " ".join(desk.zendesk.notes(ticket_id))
 
 
 async def test_stripe_is_read_again_before_paying(desk):

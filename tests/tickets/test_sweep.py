@@ -65,12 +65,13 @@ async def test_a_worker_puts_the_sweep_on_a_schedule(start_desk):
         assert await eventually(lambda: desk.paid(charge_id)) == [2000]
 
 
-async def test_a_ticket_that_cannot_be_read_holds_up_no_later_one(start_desk):
+@pytest.mark.parametrize("status", [403, 500])
+async def test_a_ticket_that_cannot_be_read_holds_up_no_later_one(start_desk, status):
     desk = await started(await start_desk())
     barred = await desk.open(desk.customer()[0], deliveries=0)
     email, charge_id = desk.customer()
     later = await desk.open(email, deliveries=0)
-    desk.zendesk.faults.add("fail", status=403, path=f"/api/v2/tickets/{barred}/", times=None)
+    desk.zendesk.faults.add("fail", status=status, path=f"/api/v2/tickets/{barred}/", times=None)
 
     assert await sweep(desk, later) == 2
     assert desk.paid(charge_id) == [2000]
