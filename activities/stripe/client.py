@@ -15,6 +15,8 @@ from settings import Settings, reveal
 Json = dict[str, Any]
 Lister = Callable[[Any], Awaitable[Any]]
 
+stripe.enable_telemetry = False  # It would keep an id in the home folder, and send it.
+
 
 @asynccontextmanager
 async def open_stripe(settings: Settings) -> AsyncIterator[stripe.StripeClient]:
