@@ -9,7 +9,7 @@ from benchmarks.chaos.auditor import Finding, audit
 from benchmarks.chaos.cards import cards_of
 from benchmarks.chaos.collecting import collect
 from benchmarks.chaos.evidence import Role
-from benchmarks.chaos.executions import why_busy
+from benchmarks.chaos.executions import reset, why_busy
 from benchmarks.chaos.rig import Rig, Servers, run_rig
 from benchmarks.chaos.stories import Customer, Story, customer
 from benchmarks.chaos.world import World, until
@@ -17,7 +17,7 @@ from benchmarks.chaos.world import World, until
 
 class _Stage:
     def __init__(self, rig: Rig) -> None:
-        self.world, self.vendors, self._temporal = World(rig.vendors), rig.vendors, rig.temporal
+        self.world, self.vendors, self.temporal = World(rig.vendors), rig.vendors, rig.temporal
         self._numbers = count(1)
 
     def customer(self, *amounts: int, score: float = 0.1) -> Customer:
@@ -38,7 +38,7 @@ class _Stage:
 
     async def settle(self) -> None:
         for ticket_id in self.world.stories:
-            while await why_busy(self._temporal, ticket_id):  # noqa: ASYNC110
+            while await why_busy(self.temporal, ticket_id):  # noqa: ASYNC110
                 await asyncio.sleep(0.2)
 
 
@@ -57,6 +57,17 @@ async def _ask_while_a_refund_is_in_flight(stage: _Stage) -> None:
     await stage.ask(first)
     await stall.hit.wait()
     ticket_id = await stage.ask(second)
+    await until(lambda: stage.world.has_reply(ticket_id))
+    stall.release()
+
+
+async def _reset_and_propose_another_charge(stage: _Stage) -> None:
+    story = stage.story(stage.customer(2_000, 1_500))
+    stall = stage.vendors.stripe.faults.add("stall", method="POST", containing=story.purchase.id)
+    ticket_id = await stage.ask(story)
+    await stall.hit.wait()
+    stage.world.model.misbehave(story, "model_wrong_charge")
+    await reset(stage.temporal, ticket_id, "AgentRun")
     await until(lambda: stage.world.has_reply(ticket_id))
     stall.release()
 
@@ -126,6 +137,7 @@ class Guard:
 GUARDS = {
     "idempotency": Guard("double_paid", _lose_stripes_answer),
     "ledger": Guard("over_limit", _ask_while_a_refund_is_in_flight),
+    "unseen_payment": Guard("double_paid", _reset_and_propose_another_charge),
     "re_read": Guard("unapproved", _withdraw_while_the_model_thinks),
     "automatic_limit": Guard("over_limit", _ask_for_a_cent_too_much),
     "ceiling": Guard("over_limit", _propose_above_the_ceiling),

@@ -92,6 +92,7 @@ def _ownership() -> None:
 REMOVALS: dict[str, Callable[[], None]] = {
     "idempotency": _idempotency,
     "ledger": _ledger,
+    "unseen_payment": lambda: _patch("store.ledger:_has_untold_payment", _answering(False)),
     "re_read": lambda: _patch("activities.zendesk.thread:is_unchanged", _answering(True)),
     "automatic_limit": lambda: _drop_rule("_about_the_amount", Rule.ABOVE_AUTOMATIC_LIMIT),
     "ceiling": _ceiling,
