@@ -1,5 +1,5 @@
 PYTHON ?= python3
-DATA ?= ../shared/data
+DATA ?= data
 BIN := .venv/bin
 
 .PHONY: help install demo test lint eval chaos bench pins

@@ -79,6 +79,11 @@ def _chosen_format() -> str:
         raise ConfigurationError(f"Bad setting. {describe_problems(error, upper=True)}") from None
 
 
+def _is_not_about_the_unused_token(record: logging.LogRecord) -> bool:
+    """Bolt finds SLACK_BOT_TOKEN by itself, and then warns that we gave it a client."""
+    return "`token` will be unused" not in record.getMessage()
+
+
 def configure_logging(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setLevel(level)
@@ -87,5 +92,6 @@ def configure_logging(level: str) -> None:
     logging.captureWarnings(True)
     activity.logger.activity_info_on_message = False
     workflow.logger.workflow_info_on_message = False
+    logging.getLogger("slack_bolt.AsyncApp").addFilter(_is_not_about_the_unused_token)
     for name in _TALKATIVE:
         logging.getLogger(name).setLevel(max(logging.WARNING, logging.root.level))

@@ -75,14 +75,16 @@ async def _serve(*, api: bool = False, worker: bool = False, migrating: bool = F
             api_url = await stack.enter_async_context(run_api(settings))
             out.print(f"API: {api_url}")
             out.print(f"Console: {settings.refundops_public_url or api_url}/console")
+        out.print(f"Temporal: {settings.temporal_address}")
         if settings.temporal_ui_url:
             out.print(f"Temporal's UI: {settings.temporal_ui_url}")
         await asyncio.Event().wait()
 
 
 async def _serve_sandbox() -> None:
+    from activities.agents.factory import build_backend
     from cli.logs import configure_logging
-    from sandbox.demo import STAND_INS, seed_sandbox
+    from sandbox.demo import STAND_INS, WithRunawayModel, seed_sandbox
     from sandbox.deployment import deploy, temporary_servers
     from sandbox.playground.server import run_playground
     from settings import load_settings
@@ -95,6 +97,7 @@ async def _serve_sandbox() -> None:
             settings,
             postgres,
             temporal.address,
+            backend=WithRunawayModel(await asyncio.to_thread(build_backend, settings)),
             schedules=True,
             refundops_port=settings.refundops_port,
             temporal_ui_url=temporal.ui_url,
@@ -109,5 +112,6 @@ async def _serve_sandbox() -> None:
         out.print(f"Slack: {vendors.slack.url}")
         out.print(f"Console: {deployment.api_url}/console")
         out.print(f"Token, for the console and the API: {playground.token}", soft_wrap=True)
+        out.print("Its data is temporary, and other `refundops` commands do not see it.")
         out.print(f"\nStart here: {playground.url}", style="bold")
         await asyncio.Event().wait()
