@@ -114,8 +114,9 @@ def decide_again(request: Request, facts: Facts, policy: Policy) -> Decision:
         moot = request.proposal.model_copy(update={"action": Action.NOTHING_TO_REFUND})
         return decide(request.model_copy(update={"proposal": moot}), facts, policy)
     decision = decide(request, facts, policy)
-    if decision.outcome is Outcome.PAY:
-        return decision.model_copy(update={"outcome": Outcome.BILLING, "rules": (Rule.ESCALATED,)})
+    if decision.outcome in (Outcome.PAY, Outcome.DECLINE):  # Usage grows while a customer waits.
+        rules = (Rule.ESCALATED, *decision.rules)
+        return decision.model_copy(update={"outcome": Outcome.BILLING, "rules": rules})
     return decision
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from policy.account import Account
 from policy.decision import Decision
 from policy.model import Model
-from policy.money import Money
+from policy.money import Money, smallest_step
 from policy.rules import Rule
 
 Queue = Literal["billing", "risk"]
@@ -79,6 +79,8 @@ def refusal(review: Review, verdict: Verdict) -> str | None:
         return "The charge is disputed, so nobody can refund it."
     if verdict.amount_minor is not None and not 0 < verdict.amount_minor <= asked.minor:
         return f"The amount must be above zero and at most {asked}."
+    if (verdict.amount_minor or 0) % (step := smallest_step(asked.currency)):
+        return f"Stripe refunds this currency only in multiples of {step} minor units."
     if verdict.fraudulent and verdict.role is not Role.RISK:
         return "Only a risk analyst can mark a payment as fraudulent."
     return None

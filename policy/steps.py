@@ -79,7 +79,9 @@ class Step(StrEnum):
 def next_step(snapshot: Snapshot) -> Step:
     step = needed_step(snapshot)
     # Shadow mode watches new tickets. Cases from before it wait, untouched, until it ends.
-    watched = snapshot.case.shadow or not (snapshot.case.version or snapshot.payment)
+    case = snapshot.case
+    only_seen = case.shadow and case.state in (State.TAKEN_OVER, State.RESOLVED)
+    watched = not snapshot.payment and (only_seen or not case.version)
     if snapshot.mode == "shadow" and (not watched or step is Step.TAKE_BACK):
         return Step.WAIT
     return step

@@ -26,6 +26,7 @@ _PRIORITIES = {"P0": "urgent", "P1": "high", "P2": "normal", "P3": "normal", "P4
 _STATE_TAG, _URGENCY_TAG = "refundops_state_", "refundops_urgency_"
 _OUR_TAGS = (_STATE_TAG, "refundops_intent_", _URGENCY_TAG)
 _MARKER = "refundops_marker"
+_CARD_IS_OPEN = " (sending it takes the ticket over, and voids the card in Slack)"
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,8 @@ class TicketWriter:
         if overtaken and update.fallback:
             return None
         if self.settings.refundops_mode == "draft":
-            return _note(f"Draft reply:\n\n{update.reply}") if update.reply else {}
+            caution = _CARD_IS_OPEN if update.state in (State.BILLING, State.RISK) else ""
+            return _note(f"Draft reply{caution}:\n\n{update.reply}") if update.reply else {}
         person_has_it = update.taken_over or standing.staff_position > update.answers
         fields: Json = {"tags": _tags(standing, update)}
         if not person_has_it or update.state is State.PARKED:

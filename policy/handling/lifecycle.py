@@ -38,8 +38,11 @@ def _close(turn: Turn) -> None:
 
 
 def _reopen(turn: Turn) -> None:
-    turn.case.left_unanswered, turn.case.team = False, "tier2"
-    turn.notes.append("For tier 2. The ticket was deleted with a request open, and is back.")
+    turn.case.left_unanswered = False
+    if turn.case.replies_sent:
+        turn.pass_to_tier2("The ticket was deleted with a request open, and is back.")
+    else:  # Its messages are still new, and are answered next.
+        turn.touches_ticket = False
 
 
 def _stand_down(turn: Turn) -> None:
@@ -73,7 +76,9 @@ def _retry(turn: Turn) -> None:
             case.team = case.team or "tier2"
             turn.notes.append("For tier 2. A later request on this ticket is still undecided.")
         # Money that bounced once goes out again only on a person's word.
-        case.request, case.queue, case.follows = failed, "billing", "review"
+        case.queue, case.follows = "billing", "review"
+        # The first payment dealt with any cancellation. Today's subscription may be another.
+        case.request = failed.model_copy(update={"cancel_comment_id": None})
     if case.error_code is ErrorCode.REPLY_LIMIT:
         case.replies_sent = 0
     case.told = {id_: "unknown" if t == "given_up" else t for id_, t in case.told.items()}
@@ -104,7 +109,10 @@ def _time_out(turn: Turn) -> None:
     case = turn.case
     if case.state is State.AWAITING_CUSTOMER:
         turn.drop_request("the customer did not answer")
-        case.unconfirmed = True
+        if any(m.author in ("refundops", "staff") for m in turn.snapshot.conversation.earlier):
+            case.unconfirmed = True
+        else:
+            turn.pass_to_tier2("Our question was only drafted, so the customer has had no answer.")
     elif case.reminded:
         park(turn, ErrorCode.APPROVAL_TIMEOUT)
     else:

@@ -220,8 +220,8 @@ async def test_a_request_in_a_merged_ticket_is_taken_up_in_the_other(desk):
 
 async def test_a_ticket_that_was_deleted_and_restored_is_answered_again(desk):
     email, charge_id = desk.customer()
-    desk.openai.script("BillingAnswer", answer("ask_if_refund"), refund_newest)
-    ticket_id = await desk.open(email)
+    desk.openai.script("BillingAnswer", answer("explain_policy"), refund_newest)
+    ticket_id = await desk.open(email, "What is your refund policy?")
     await desk.zendesk.delete(ticket_id)
     await desk.idle(ticket_id)
     desk.zendesk.restore(ticket_id)
@@ -229,7 +229,20 @@ async def test_a_ticket_that_was_deleted_and_restored_is_answered_again(desk):
     await desk.say(ticket_id, email, REFUND_PLEASE)
 
     assert desk.paid(charge_id) == [2000]
-    assert "$20.00" in desk.zendesk.replies(ticket_id)[1]
+    assert "$20.00" in desk.zendesk.replies(ticket_id)[-1]
+
+
+async def test_a_ticket_that_was_deleted_before_any_answer_is_answered_once_restored(desk):
+    email, charge_id = desk.customer()
+    ticket_id = await desk.open(email, deliveries=0)
+    await desk.zendesk.delete(ticket_id)
+    await desk.idle(ticket_id)
+    desk.zendesk.restore(ticket_id)
+
+    await desk.deployment.wake(ticket_id)
+    await desk.idle(ticket_id)
+
+    assert (desk.paid(charge_id), len(desk.zendesk.replies(ticket_id))) == ([2000], 1)
 
 
 async def test_a_request_that_waited_when_its_ticket_was_deleted_returns_to_a_person(desk):

@@ -166,3 +166,21 @@ async def test_a_failed_refund_on_a_ticket_that_a_person_has_stays_parked_until_
     await retry(desk, ticket_id)
     await desk.click(ticket_id)
     assert (desk.paid(charge_id), await desk.state(ticket_id)) == ([2000, 2000], "resolved")
+
+
+async def test_a_bounced_refund_goes_to_a_person_and_ends_no_newer_subscription(desk):
+    old_id, new_id = (f"sub_{uuid4().hex}" for _ in range(2))
+    email, charge_id = desk.customer(subscriptions=[old_id], subscription=old_id)
+    desk.openai.script("Triage", triaged(asks_to_cancel=True))
+    ticket_id = await desk.open(email)
+    desk.stripe.add_subscription(desk.stripe.charge(charge_id)["customer"], new_id)
+    desk.stripe.set_usage(charge_id, 500)
+    await bounce(desk, charge_id, ticket_id)
+
+    await retry(desk, ticket_id)
+    assert await desk.state(ticket_id) == "billing"
+    await desk.click(ticket_id)
+
+    renewed = desk.stripe.subscription(new_id)
+    assert desk.paid(charge_id) == [2000, 2000]
+    assert (renewed["status"], renewed["cancel_at_period_end"]) == ("active", False)

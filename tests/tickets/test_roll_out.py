@@ -4,13 +4,15 @@ import asyncio
 import base64
 import hmac
 import json
+from datetime import timedelta
 
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Receiver
 
+from sandbox.scenarios.clock import age_records
 from sandbox.vendors.openai_script import error
 from store import brakes
-from tests.desk import eventually, triaged
+from tests.desk import answer, eventually, triaged
 from worker import run_worker
 
 
@@ -71,12 +73,41 @@ async def test_draft_mode_writes_only_notes_and_pays_only_on_approval(start_desk
 
     ticket_id = await desk.open(email)
     assert (desk.paid(charge_id), await desk.state(ticket_id)) == ([], "billing")
+    assert "voids the card" in desk.zendesk.notes(ticket_id)[0]
     await desk.click(ticket_id)
 
     assert (desk.paid(charge_id), desk.zendesk.replies(ticket_id)) == ([2000], [])
     assert any(n.startswith("Draft reply") and "$20.00" in n for n in desk.zendesk.notes(ticket_id))
     assert desk.zendesk.ticket(ticket_id)["tags"] == []
     assert not desk.stripe.subscription("sub_Draft")["cancel_at_period_end"]
+
+
+async def test_a_question_that_was_only_drafted_is_not_resolved_by_silence(start_desk):
+    desk = await start_desk(refundops_mode="draft")
+    desk.openai.script("BillingAnswer", answer("ask_if_refund"))
+    ticket_id = await desk.open(desk.customer()[0])
+
+    await age_records(desk.pool, ticket_id, timedelta(days=8))
+    await desk.deployment.wake(ticket_id)
+    await desk.idle(ticket_id)
+
+    assert await desk.state(ticket_id) == "tier2"
+
+
+async def test_shadow_mode_leaves_alone_a_case_that_it_once_only_watched(start_desk):
+    desk = await start_desk(worker=False)
+    shadow = desk.settings.model_copy(update={"refundops_mode": "shadow"})
+    email, _ = desk.customer(9900)
+    async with run_worker(shadow, schedules=False):
+        ticket_id = await desk.open(email)
+    async with run_worker(desk.settings, schedules=False):
+        await desk.zendesk.agent_reply(ticket_id, "/refundops resume", public=False)
+        await desk.say(ticket_id, email, "Please refund it.")
+
+    async with run_worker(shadow, schedules=False):
+        await desk.say(ticket_id, email, "Any news?")
+
+    assert (await desk.case(ticket_id)).state == "billing"
 
 
 async def set_paused(desk, paused):
