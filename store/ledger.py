@@ -192,13 +192,13 @@ async def of_ticket(connection: Connection, ticket_id: int) -> Sequence[Payment]
     return [_payment(row) for row in rows]
 
 
-async def mark_sent(connection: Connection, payment_id: str) -> bool:
-    """Committed before Stripe is called. False where it has been settled or held back since."""
+async def mark_sent(connection: Connection, payment: Payment) -> bool:
+    """Committed before Stripe is called. False where it has changed since it was read."""
     row = await one(
         connection,
         "UPDATE payments SET status = 'unknown', first_sent_at = coalesce(first_sent_at, now())"
-        " WHERE id = %s AND status IN ('reserved', 'unknown') AND failure = '' RETURNING id",
-        [payment_id],
+        " WHERE id = %s AND status = %s AND failure = %s RETURNING id",
+        [payment.id, payment.status, payment.failure],
     )
     return row is not None
 

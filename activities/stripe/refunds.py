@@ -44,9 +44,12 @@ class Refunder:
             if may_send and await self._is_overtaken(payment):
                 async with self.pool.connection() as connection:
                     return await ledger.hold_back(connection, payment_id)
+        if not may_send:
+            return payment
         async with self.pool.connection() as connection:
-            if not (may_send and await ledger.mark_sent(connection, payment_id)):
-                return await ledger.get(connection, payment_id)
+            is_unchanged = await ledger.mark_sent(connection, payment)
+        if not is_unchanged:  # Another attempt has moved it on, so look again.
+            return await self.send_refund(payment_id)
         try:
             made = await self._create(payment)
         except stripe.StripeError as error:
