@@ -1,11 +1,12 @@
 """Finds damage in the vendors' records. It imports nothing from the product, limits included."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmarks.chaos.evidence import Approval, Comment, Evidence, Refund, Ticket
 from benchmarks.chaos.gist import Statement, gist, kinds
+from benchmarks.chaos.truth import Truth
 
 DAMAGE = (
     "double_paid", "over_limit", "unapproved", "lost", "double_replies", "false_replies",
@@ -69,7 +70,7 @@ def audit(evidence: Evidence) -> list[Finding]:
         if why := _why_lost(ticket, refunds):
             findings.append(Finding("lost", ticket.id, why))
         customers = [paid.refund for paid in of_owner[ticket.requester]]
-        findings += _bad_replies(_Truth(evidence, ticket, refunds, customers))
+        findings += _bad_replies(Truth(evidence, ticket, refunds, customers))
     return findings
 
 
@@ -190,49 +191,7 @@ def _why_lost(ticket: Ticket, refunds: list[Refund]) -> str | None:
     return None if last.kind == "reply" else f"no reply to the last {last.kind}"
 
 
-@dataclass(frozen=True)
-class _Truth:
-    """What a ticket's replies are held against."""
-
-    evidence: Evidence
-    ticket: Ticket
-    own: list[Refund]
-    customers: list[Refund]
-
-    def bears_out(self, said: Statement, second: int) -> bool:
-        own, customers = self.own, self.customers
-        match said.kind:
-            case "paid" | "money_moved":
-                return any(r.second <= second and said.amount in (None, r.amount) for r in own)
-            case "paid_earlier":
-                return any(r.second <= second and r.amount == said.amount for r in customers)
-            case "not_paid":
-                return not any(r.second < second for r in own)
-            case "no_refund_yet":
-                return not any(r.second < second for r in customers)
-            case "rejected":
-                return self.ticket.was_rejected
-            case "being_arranged":
-                return any(r.amount == said.amount for r in customers) or self._may_be_held_back()
-            case "nothing_to_refund":
-                return self._has_an_empty_charge(said.amount) or self._may_be_held_back()
-            case _:
-                return True
-
-    def _has_an_empty_charge(self, amount: int | None) -> bool:
-        refunded: Counter[str] = Counter()
-        for refund in self.customers:
-            refunded[refund.charge_id] += refund.amount
-        charges = self.evidence.charges
-        return any(cents == charges[id_].amount == amount for id_, cents in refunded.items())
-
-    def _may_be_held_back(self) -> bool:
-        """A refund that a person's overtook is never made, and its case is with an operator."""
-        theirs = (t for t in self.evidence.tickets.values() if t.requester == self.ticket.requester)
-        return any(r.by_hand for r in self.customers) and any(t.has_alert for t in theirs)
-
-
-def _bad_replies(truth: _Truth) -> Iterator[Finding]:
+def _bad_replies(truth: Truth) -> Iterator[Finding]:
     ticket = truth.ticket
     said_since_customer_wrote: set[frozenset[Statement]] = set()
     for comment in ticket.comments:
