@@ -32,6 +32,7 @@ def main() -> None:
         help=f"those to remove in turn, or none: {', '.join(GUARDS)}",
     )  # fmt: skip
     # As on Ctrl-C, the servers are stopped and their data is removed.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     result = asyncio.run(_run(parser.parse_args()))
     print(json.dumps(result))
