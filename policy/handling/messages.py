@@ -58,7 +58,10 @@ def _repeats_what_was_just_answered(turn: Turn, run: RunResult) -> bool:
     if not now or not before or triage.concerns or triage.asks_to_cancel or triage.second_intent:
         return False
     is_same = (now.action, now.amount_minor) == (before.action, before.amount_minor)
-    return now.charge_id == before.charge_id and (is_same or now.action is Action.NOTHING_TO_REFUND)
+    is_settled = now.action is Action.NOTHING_TO_REFUND or (
+        case.follows == "decline" and now.charge_id in case.refused_charge_ids
+    )
+    return now.charge_id == before.charge_id and (is_same or is_settled)
 
 
 def reassure(turn: Turn) -> None:

@@ -7,7 +7,7 @@ import pytest
 from activities.slack import cards
 from sandbox.scenarios.clock import age_records
 from sandbox.vendors import run_vendors
-from tests.desk import answer, eventually, open_desk, triaged
+from tests.desk import answer, eventually, open_desk, refund, triaged
 
 
 def shown(card):
@@ -138,6 +138,25 @@ async def test_a_withdrawal_after_the_click_still_stops_the_payment(desk):
     await desk.click(ticket_id)
 
     assert (desk.paid(charge_id), await desk.state(ticket_id)) == ([], "resolved")
+
+
+async def test_what_was_written_before_a_rejection_is_no_objection_to_it(desk):
+    email, charge_id = desk.customer(9900)
+    desk.openai.script("BillingAnswer", refund(charge_id, 9900), refund(charge_id, 6000))
+    holding_reply = desk.zendesk.faults.add("stall", method="PUT")
+    ticket_id = await desk.open(email, wait=False)
+    await holding_reply.hit.wait()
+    await eventually(lambda: desk.slack.cards(ticket_id))
+    await asyncio.sleep(1.1)  # Zendesk's stamps are whole seconds.
+    await desk.zendesk.customer_reply(ticket_id, email, "Order 77.")
+
+    await desk.click(ticket_id, action=cards.REJECT, wait=False)
+    holding_reply.release()
+    await desk.idle(ticket_id)
+
+    (reply,) = desk.zendesk.replies(ticket_id)
+    assert "not able to refund" in reply
+    assert (len(desk.slack.cards(ticket_id)), await desk.state(ticket_id)) == (1, "resolved")
 
 
 async def test_a_card_without_a_charge_says_what_to_do(desk):
